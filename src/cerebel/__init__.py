@@ -1,0 +1,6 @@
+"""From a robot's log to its chip: fit a small model, check a controller in closed loop, export C."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi and imported on first use, so that the command line starts quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

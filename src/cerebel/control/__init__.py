@@ -1,0 +1,1 @@
+"""Closed-loop simulation, control laws and tuning."""

@@ -1,0 +1,1 @@
+"""C, ONNX and .fis files."""

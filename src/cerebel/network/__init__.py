@@ -1,0 +1,1 @@
+"""The one representation of every fitted model."""

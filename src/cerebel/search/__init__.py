@@ -1,0 +1,1 @@
+"""From a log to ranked, validated models."""
