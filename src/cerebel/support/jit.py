@@ -37,6 +37,15 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         config.CACHE_DIR = usual
 
 
+inner = functools.partial(
+    kernel, cache=False, fastmath={"contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+)
+"""For a function that only kernels call and that allocates nothing: it compiles sooner and counts no references."""
+
+inlined = functools.partial(inner, forceinline=True)
+"""The same, compiled into each caller."""
+
+
 @functools.cache
 def _source_hash(name: str) -> str:
     module = sys.modules[name]

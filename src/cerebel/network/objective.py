@@ -1,0 +1,134 @@
+"""What trainers minimise: a network's squared error, plus a ridge on its parameters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cerebel.network.jacobian import Differentiator
+from cerebel.network.kernels import runs
+from cerebel.network.network import Network, as_rows
+from cerebel.support.arrays import Floats, Ints
+
+_JACOBIAN_ENTRIES = 100_000  # about what the processor's cache holds
+
+
+@dataclass(frozen=True)
+class Free:
+    """The parameters that training may move: their positions, and the pull of each towards a centre."""
+
+    index: Ints
+    centre: Floats
+    ridge: Floats
+
+    @classmethod
+    def of(cls, network: Network, ridges: Mapping[str, float] | float = 0.0) -> "Free":
+        """Free all learned parameters, or those named "layer" or "layer.array", each pulled towards its present value."""
+        if not isinstance(ridges, Mapping):
+            index = network.parameter_index()
+            return cls(index, network.parameters[index], np.full(len(index), ridges))
+        ridge = np.full(len(network.parameters), np.nan)
+        for key, weight in ridges.items():
+            ridge[network.parameter_index(*key.split("."))] = weight
+        index = np.flatnonzero(~np.isnan(ridge))
+        return cls(index, network.parameters[index], ridge[index])
+
+
+class Objective(ABC):
+    """cost(theta) = (sum of squared residuals + sum of ridge (theta - centre)^2) / number of residuals.
+
+    ``theta`` holds the free parameters, and ``start`` their present values.
+    """
+
+    start: Floats
+    centre: Floats
+    ridge: Floats
+    n_residuals: int
+
+    @abstractmethod
+    def residuals(self, theta: Floats) -> Floats:
+        """Prediction minus target, times any weights, shaped (row, output)."""
+
+    @abstractmethod
+    def jacobian_blocks(self, theta: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """Yield the transposed Jacobian (parameter, residual) and the residuals, a few rows at a time."""
+
+    @abstractmethod
+    def network_at(self, theta: Floats) -> Network:
+        """The network with these values for its free parameters."""
+
+    def cost(self, theta: Floats) -> float:
+        """The cost, or infinity where the network overflows."""
+        residuals = self.residuals(theta).ravel()
+        with np.errstate(over="ignore", invalid="ignore"):
+            total = residuals @ residuals + self.ridge @ (theta - self.centre) ** 2
+        return float(total) / self.n_residuals if np.isfinite(total) else np.inf
+
+    def gradient(self, theta: Floats) -> Floats:
+        """The gradient of the cost."""
+        half = sum((block @ residuals for block, residuals in self.jacobian_blocks(theta)), self._pull(theta))
+        return 2.0 * half / self.n_residuals
+
+    def normal_equations(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Give H and g such that cost(theta + d) is about cost(theta) + 2 g.d + d.H.d. Memory does not grow with the rows."""
+        curvature, slope = np.diag(self.ridge), self._pull(theta)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for block, residuals in self.jacobian_blocks(theta):
+                curvature += block @ block.T
+                slope += block @ residuals
+        return curvature / self.n_residuals, slope / self.n_residuals
+
+    def _pull(self, theta: Floats) -> Floats:
+        return self.ridge * (theta - self.centre)
+
+
+def rows_per_block(entries_per_row: int) -> int:
+    """How many rows of a Jacobian to form at once. Never a power of two, whose strides collide in the cache."""
+    return int(np.clip(_JACOBIAN_ENTRIES // max(entries_per_row, 1) // 128, 3, 16)) * 128 - 8
+
+
+def substitute(network: Network, index: Ints, values: Floats) -> Floats:
+    """The network's parameters with ``values`` in place at ``index``."""
+    parameters = network.parameters.copy()
+    parameters[index] = values
+    return parameters
+
+
+class StaticError(Objective):
+    """The error of a static network on inputs (n, n_inputs) and targets (n, n_outputs).
+
+    ``weights``, shaped (n, 1) or like the targets, multiply the residuals.
+    """
+
+    def __init__(
+        self, network: Network, inputs: Floats, targets: Floats, free: Free | None = None, weights: Floats | None = None
+    ) -> None:
+        self.network, self.free = network, free or Free.of(network)
+        self.inputs, self.targets = as_rows(inputs, network.n_inputs), as_rows(targets, network.n_outputs)
+        self.weights = None if weights is None else np.broadcast_to(weights, self.targets.shape)
+        self.start, self.centre, self.ridge = network.parameters[self.free.index], self.free.centre, self.free.ridge
+        self.n_residuals = self.targets.size
+        self._differentiate = Differentiator(network, network.outputs, self.free.index)
+        self._latest = np.full_like(self.start, np.nan), self.targets
+
+    def residuals(self, theta: Floats) -> Floats:  # noqa: D102
+        # Trainers differentiate at the point that they last tried.
+        if not np.array_equal(theta, self._latest[0]):
+            network, residuals = self.network, np.empty_like(self.targets)
+            parameters = substitute(network, self.free.index, theta)
+            runs.evaluate(network.code, parameters, self.inputs, network.outputs, residuals)
+            residuals -= self.targets
+            self._latest = theta.copy(), residuals if self.weights is None else residuals * self.weights
+        return self._latest[1]
+
+    def jacobian_blocks(self, theta: Floats) -> Iterator[tuple[Floats, Floats]]:  # noqa: D102
+        parameters, residuals = substitute(self.network, self.free.index, theta), self.residuals(theta)
+        size = rows_per_block(len(theta) * self.network.n_outputs)
+        for first in range(0, len(residuals), size):
+            rows = slice(first, first + size)
+            for output, block in enumerate(self._differentiate(parameters, self.inputs[rows])):
+                yield block if self.weights is None else block * self.weights[rows, output], residuals[rows, output]
+
+    def network_at(self, theta: Floats) -> Network:  # noqa: D102
+        return self.network.with_parameters(substitute(self.network, self.free.index, theta))

@@ -1,0 +1,98 @@
+"""Levenberg-Marquardt, for every network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from cerebel.network.objective import Objective
+from cerebel.support.arrays import Floats
+
+Monitor = Callable[[Floats, float], str | None]
+"""Called with the free parameters and the cost after each iteration. It stops training by returning a reason."""
+
+_PATIENCE = 5
+_MOST_DAMPING = 1e10
+_EXACT = 1e-28
+
+
+@dataclass(frozen=True)
+class Training:
+    """The free parameters that a trainer ended with, the cost at the start and after each iteration, and why it stopped."""
+
+    theta: Floats
+    history: list[float]
+    reason: str
+
+
+def levenberg_marquardt(
+    objective: Objective,
+    max_iter: int = 100,
+    tol: float = 1e-4,
+    *,
+    damping: float = 1e-3,
+    admissible: Callable[[Floats], bool] | None = None,
+    monitor: Monitor | None = None,
+) -> Training:
+    """Minimise an objective by steps d = -(H + mu I)^-1 g, adapting mu by Nielsen's rule.
+
+    Parameters
+    ----------
+    max_iter
+        The most accepted steps.
+    tol
+        Stop when the cost has fallen by less than this share for each of the last few steps, on average.
+    damping
+        The first mu, as a share of the mean curvature.
+    admissible
+        A step to parameters for which this is false is refused, and a shorter one tried.
+    """
+    theta = objective.start
+    history = [objective.cost(theta)]
+    if not np.isfinite(history[0]):
+        return Training(theta, history, "the starting network diverges")
+    mu = 0.0
+    for _ in range(max_iter):
+        if history[-1] < _EXACT or not len(theta):
+            return Training(theta, history, "nothing is left to fit")
+        curvature, slope = objective.normal_equations(theta)
+        typical = float(np.trace(curvature)) / len(theta)
+        mu = max(mu or damping * typical, 1e-16 * typical)
+        step = _damped_step(objective, theta, history[-1], curvature, slope, mu, _MOST_DAMPING * typical, admissible)
+        if step is None:
+            return Training(theta, history, "no step lowers the error")
+        theta, cost, mu = step
+        history.append(cost)
+        if monitor and (reason := monitor(theta, cost)):
+            return Training(theta, history, reason)
+        if len(history) > _PATIENCE and history[-1 - _PATIENCE] - cost < _PATIENCE * tol * cost:
+            return Training(theta, history, "the error stopped falling")
+    return Training(theta, history, f"reached the limit of {max_iter} iterations")
+
+
+def _damped_step(
+    objective: Objective,
+    theta: Floats,
+    cost: float,
+    curvature: Floats,
+    slope: Floats,
+    mu: float,
+    most: float,
+    admissible: Callable[[Floats], bool] | None,
+) -> tuple[Floats, float, float] | None:
+    """Raise mu until a step lowers the cost, giving the new parameters, their cost and the next mu."""
+    growth = 2.0
+    while 0.0 < mu < most < np.inf:
+        damped = curvature.copy()
+        damped.flat[:: len(theta) + 1] += mu
+        _, step, failed = lapack.dposv(damped.T, -slope, lower=True, overwrite_a=True)
+        trial = theta + step
+        if not failed and np.isfinite(step).all() and (admissible is None or admissible(trial)):
+            reached, promised = objective.cost(trial), step @ (mu * step - slope)
+            if reached < cost and promised > 0:
+                agreement = min((cost - reached) / promised, 1.0)
+                return trial, reached, mu * max(0.2, 1.0 - (2.0 * agreement - 1.0) ** 3)
+        mu *= growth
+        growth *= 2.0
+    return None

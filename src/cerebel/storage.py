@@ -1,0 +1,23 @@
+"""Saving and opening models, whatever their kind."""
+
+from pathlib import Path
+from typing import Any
+
+from cerebel.models.model import Model
+from cerebel.network.file import file_text, read_file
+from cerebel.support.files import PathLike, write_files
+
+
+def model_text(model: Any) -> str:
+    """Give the text that ``save`` would write."""
+    return file_text("model", model.to_document())
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a model, a fitted estimator or a controller as JSON. The file appears whole or not at all."""
+    write_files({Path(path): model_text(model)})
+
+
+def load(path: PathLike) -> Any:
+    """Open a model file, a controller file or a Sugeno ``.fis`` file. Loading never runs code from the file."""
+    return read_file(path, {"model": Model.from_document})
