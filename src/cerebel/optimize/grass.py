@@ -15,6 +15,7 @@ _ROOT_LENGTHS = np.array([0.02, 0.02, 0.02, 0.2, 0.2, 2, 2, 2, 2, 15])
 _STALLS_BEFORE_ROOTING = 3
 # A learned root length holds steady when about one trial in five succeeds.
 _GROWTH, _DECAY = 2.0, 0.8
+_PASSES_TO_LEARN = 30
 
 
 class _Form(NamedTuple):
@@ -100,7 +101,8 @@ class _Meadow:
         return self._inside(np.concatenate([best[None], runners, seedlings]))
 
     def _root(self) -> None:
-        shape = (self.random.integers(len(self.half)) + 1, len(self.half))
+        most_passes = max(len(self.half), _PASSES_TO_LEARN if self.form.adaptive else 1)
+        shape = (self.random.integers(most_passes) + 1, len(self.half))
         draws, lengths = self.random.random(shape) - 0.5, self.random.choice(_ROOT_LENGTHS, shape)
         for draw, length in zip(draws, lengths, strict=True):
             if self.form.adaptive:
