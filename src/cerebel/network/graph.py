@@ -68,37 +68,37 @@ class Graph:
         return self._layers[-1][1]
 
     def constant(self, values: ArrayLike, name: str = "", learned: bool = False) -> Ints:
-        """y = values."""
+        """Add y = values."""
         return self.add("constant", [], np.ravel(values), name=name, learned=learned)
 
     def affine(
         self, x: ArrayLike, weights: ArrayLike, bias: ArrayLike = 0.0, name: str = "", learned: bool = False
     ) -> Ints:
-        """y = weights x + bias."""
+        """Add y = weights x + bias."""
         return self.add("affine", x, weights, _each(bias, np.shape(weights)[0]), name=name, learned=learned)
 
     def scale(
         self, x: ArrayLike, gain: ArrayLike, offset: ArrayLike = 0.0, name: str = "", learned: bool = False
     ) -> Ints:
-        """y_i = gain_i x_i + offset_i."""
+        """Add y_i = gain_i x_i + offset_i."""
         return self.add("scale", x, _each(gain, np.size(x)), _each(offset, np.size(x)), name=name, learned=learned)
 
     def clip(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "", learned: bool = False) -> Ints:
-        """y_i = x_i held between finite bounds."""
+        """Add y_i = x_i held between finite bounds."""
         return self.add("clip", x, _each(low, np.size(x)), _each(high, np.size(x)), name=name, learned=learned)
 
     def function(self, op: str, x: ArrayLike, name: str = "") -> Ints:
-        """y_i = op(x_i)."""
+        """Add y_i = op(x_i)."""
         return self.add("function", x, op=op, name=name)
 
     def combine(self, op: str, *terms: ArrayLike, name: str = "") -> Ints:
-        """y_i = op(a_i, b_i), folded from the left over any number of terms. A single slot is repeated to fit."""
+        """Add y_i = op(a_i, b_i), folded from the left over the terms. A single slot is repeated to fit."""
         return reduce(
             lambda a, b: self.add("combine", np.broadcast_arrays(a, b), op=op, name=name), [_slots(x) for x in terms]
         )
 
     def median(self, terms: Sequence[ArrayLike]) -> Ints:
-        """y_i = the median over the terms, through a sorting network of minima and maxima."""
+        """Add y_i = the median over the terms, through a sorting network of minima and maxima."""
         ranked = [_slots(term) for term in terms]
         for sweep in range(len(ranked)):
             for i in range(sweep % 2, len(ranked) - 1, 2):

@@ -11,7 +11,7 @@ NOTHING = np.arange(0)
 
 
 class Differentiator:
-    """Differentiates the ``seeds`` slots by the parameters at ``index``, and then by the input or state slots ``by``."""
+    """Differentiates the ``seeds`` slots by the parameters at ``index``, then by the input or state slots ``by``."""
 
     def __init__(self, network: Network, seeds: Ints, index: Ints = NOTHING, by: Ints = NOTHING) -> None:
         self.code, self.seeds, self.by = network.code, seeds, by

@@ -98,7 +98,7 @@ class Network:
         return len(self.parameter_index()) + (self.initialiser.n_parameters if self.initialiser else 0)
 
     def parameter_index(self, name: str | None = None, array: str | None = None) -> Ints:
-        """Positions in ``parameters`` of the layers called ``name`` (default: the learned ones), or of one array of theirs."""
+        """Positions in ``parameters`` of the layers called ``name`` (default: all learned), or of one ``array``."""
         positions: list[int] = []
         first = 0
         for layer in self.layers:
@@ -154,7 +154,7 @@ class Network:
         return result
 
     def initial_state(self, inputs: ArrayLike, outputs: ArrayLike | None = None) -> Floats:
-        """The state that follows some history, (n, n_inputs) and (n, n_outputs), of which the last ``warmup`` rows count."""
+        """The state after a history, (n, n_inputs) and (n, n_outputs), of which the last ``warmup`` rows count."""
         if self.initialiser is None:
             return np.zeros(self.n_states)
         past = as_rows(inputs, self.n_inputs)

@@ -24,7 +24,7 @@ class Free:
 
     @classmethod
     def of(cls, network: Network, ridges: Mapping[str, float] | float = 0.0) -> "Free":
-        """Free all learned parameters, or those named "layer" or "layer.array", each pulled towards its present value."""
+        """Free all learned parameters, or those named "layer" or "layer.array", pulled towards their present values."""
         if not isinstance(ridges, Mapping):
             index = network.parameter_index()
             return cls(index, network.parameters[index], np.full(len(index), ridges))
@@ -71,7 +71,7 @@ class Objective(ABC):
         return 2.0 * half / self.n_residuals
 
     def normal_equations(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Give H and g such that cost(theta + d) is about cost(theta) + 2 g.d + d.H.d. Memory does not grow with the rows."""
+        """Give H and g such that cost(theta + d) is about cost(theta) + 2 g.d + d.H.d."""
         curvature, slope = np.diag(self.ridge), self._pull(theta)
         with np.errstate(over="ignore", invalid="ignore"):
             for block, residuals in self.jacobian_blocks(theta):

@@ -22,7 +22,7 @@ def run_from_inputs(network: Network, inputs: Floats) -> Floats:
 
 
 def state_at_rest(network: Network, inputs: Floats, outputs: Floats) -> Floats:
-    """The state that held ``inputs`` lead to. A network that never settles, as when it integrates, starts at ``outputs``."""
+    """The state that held ``inputs`` lead to. A network that never settles, as an integrator, starts at ``outputs``."""
     start = network.initial_state(np.tile(inputs, (network.warmup, 1)), np.tile(outputs, (network.warmup, 1)))
     if not network.n_states:
         return start

@@ -19,7 +19,7 @@ _EXACT = 1e-28
 
 @dataclass(frozen=True)
 class Training:
-    """The free parameters that a trainer ended with, the cost at the start and after each iteration, and why it stopped."""
+    """The final free parameters, the cost at the start and after each iteration, and why the trainer stopped."""
 
     theta: Floats
     history: list[float]

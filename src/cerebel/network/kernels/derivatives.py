@@ -76,7 +76,7 @@ def _slopes(op: int, a: float, b: float, y: float) -> tuple[float, float]:
         return 1.0, -1.0
     if op == values.DIVIDE:
         return 1.0 / b, -y / b
-    if op == values.MINIMUM or op == values.MAXIMUM:  # noqa: SIM109 (a tuple would be built and searched)
+    if op == values.MINIMUM or op == values.MAXIMUM:
         return (1.0, 0.0) if y == a else (0.0, 1.0)
     if op == values.ATAN2:
         squared = max(a * a + b * b, 1e-300)
@@ -222,7 +222,7 @@ def _backward(
         at = code[program.LAYERS_AT + layer]
         n, m, first, _ = fields(code, at)
         kind, reached = code[at + program.KIND], False
-        shared = kind == values.SOFTMIN or kind == values.NORMALISE  # noqa: SIM109
+        shared = kind == values.SOFTMIN or kind == values.NORMALISE
         for j in range(m):
             if live[first + j] and wanted[first + j]:
                 reached = True
@@ -247,7 +247,7 @@ def differentiate(
     wanted: Bools,
     out: Floats,
 ) -> None:
-    """Set out[seed, c, row] to a seed slot's derivative: by parameter in the first columns, by slot ``by`` in the last."""
+    """Set out[seed, column, row] to the seeds' derivatives: first by parameter, then by each slot in ``by``."""
     v = np.empty((code[program.N_SLOTS] + values.SPARE_SLOTS, program.BLOCK))
     g, live = np.empty_like(v), np.empty(len(v), np.bool_)
     n_columns, n_inputs = out.shape[1], inputs.shape[1]

@@ -13,7 +13,7 @@ _FEWEST_LANES = 4  # fewer segments than this run quicker one after another
 
 @kernel
 def evaluate(code: Ints, p: Floats, given: Floats, slots: Ints, out: Floats) -> bool:
-    """Set out[row] to the values of ``slots``, from given[row] = inputs then state. Tell whether all given were finite."""
+    """Set out[row] to the ``slots``, from given[row] = inputs then state. Tell if all given were finite."""
     v = np.empty((code[N_SLOTS] + SPARE_SLOTS, BLOCK))
     finite = True
     for start in range(0, len(given), BLOCK):
@@ -78,7 +78,7 @@ def workspace(code: Ints) -> Floats:
 
 @inner(cache=True, no_cpython_wrapper=False)
 def step(code: Ints, p: Floats, v: Floats, inputs: Floats, state: Floats, outputs: Floats) -> bool:
-    """Advance ``state`` by one row and fill ``outputs``; or, if an input is not finite, change neither and return False.
+    """Advance ``state`` by one row and fill ``outputs``; if an input is not finite, do neither and return False.
 
     Other kernels may call this. It allocates nothing and checks no lengths.
     """

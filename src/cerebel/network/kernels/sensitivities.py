@@ -9,7 +9,7 @@ UNAFFECTED = -1
 
 
 @kernel(fastmath={"contract"})
-def propagate(
+def propagate(  # noqa: C901 (plain loops stand for array assignments, which Numba runs slowly)
     local: Floats, sources: Ints, segment: Ints, initial: Floats, weights: Floats, carried: Floats, jacobian: Floats
 ) -> None:
     """Apply S[k + 1] = (df/dx) S[k] + df/dp over some rows, and set jacobian[row, output] to the weighted dy/dp.
