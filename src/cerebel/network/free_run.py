@@ -54,13 +54,15 @@ class Segments:
 
     def simulate(self, network: Network) -> Floats:
         """The network's outputs over the stretches, end to end."""
-        history, start = self.histories(network.warmup), network.initialiser
+        return self.trajectory(network, keep_states=False)[0]
+
+    def trajectory(self, network: Network, keep_states: bool = True) -> tuple[Floats, Floats]:
+        """As ``simulate``, but also giving the state before each row."""
+        history, start, n = self.histories(network.warmup), network.initialiser, self.bounds[-1]
         state = start.evaluate(history) if start else np.zeros((len(history), network.n_states))
-        outputs, unkept = np.empty((self.bounds[-1], network.n_outputs)), np.empty((0, 0))
-        runs.run_segments(
-            network.code, network.parameters, self.inputs, self.starts, self.bounds, state, outputs, unkept
-        )
-        return outputs
+        outputs, states = np.empty((n, network.n_outputs)), np.empty((n, network.n_states * keep_states))
+        runs.run_segments(network.code, network.parameters, self.inputs, self.starts, self.bounds, state, outputs, states)
+        return outputs, states
 
 
 class FreeRunError(Objective):

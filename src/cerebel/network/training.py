@@ -7,23 +7,36 @@ import numpy as np
 from scipy.linalg import lapack
 
 from cerebel.network.objective import Objective
-from cerebel.support.arrays import Floats
+from cerebel.support.arrays import Floats, Ints
 
 Monitor = Callable[[Floats, float], str | None]
 """Called with the free parameters and the cost after each iteration. It stops training by returning a reason."""
 
 _PATIENCE = 5
 _MOST_DAMPING = 1e10
+_MOST_RESTRAINT = 1e30
 _EXACT = 1e-28
 
 
 @dataclass(frozen=True)
+class Guard:
+    """A condition on theta, such as stability, and the positions of the parameters that it depends on."""
+
+    allows: Callable[[Floats], bool]
+    index: Ints
+
+
+@dataclass(frozen=True)
 class Training:
-    """The final free parameters, the cost at the start and after each iteration, and why the trainer stopped."""
+    """The final free parameters, the cost at the start and after each iteration, and why the trainer stopped.
+
+    ``damping`` lets Levenberg-Marquardt resume where its iterations ran out.
+    """
 
     theta: Floats
     history: list[float]
     reason: str
+    damping: float = 1e-3
 
 
 def levenberg_marquardt(
@@ -32,7 +45,7 @@ def levenberg_marquardt(
     tol: float = 1e-4,
     *,
     damping: float = 1e-3,
-    admissible: Callable[[Floats], bool] | None = None,
+    guard: Guard | None = None,
     monitor: Monitor | None = None,
 ) -> Training:
     """Minimise an objective by steps d = -(H + mu I)^-1 g, adapting mu by Nielsen's rule.
@@ -45,8 +58,8 @@ def levenberg_marquardt(
         Stop when the cost has fallen by less than this share for each of the last few steps, on average.
     damping
         The first mu, as a share of the mean curvature.
-    admissible
-        A step to parameters for which this is false is refused, and a shorter one tried.
+    guard
+        A condition that no step may break.
     """
     theta = objective.start
     history = [objective.cost(theta)]
@@ -59,16 +72,17 @@ def levenberg_marquardt(
         curvature, slope = objective.normal_equations(theta)
         typical = float(np.trace(curvature)) / len(theta)
         mu = max(mu or damping * typical, 1e-16 * typical)
-        step = _damped_step(objective, theta, history[-1], curvature, slope, mu, _MOST_DAMPING * typical, admissible)
+        step = _damped_step(objective, theta, history[-1], curvature, slope, mu, _MOST_DAMPING * typical, guard)
         if step is None:
             return Training(theta, history, "no step lowers the error")
         theta, cost, mu = step
+        damping = mu / typical
         history.append(cost)
         if monitor and (reason := monitor(theta, cost)):
             return Training(theta, history, reason)
         if len(history) > _PATIENCE and history[-1 - _PATIENCE] - cost < _PATIENCE * tol * cost:
             return Training(theta, history, "the error stopped falling")
-    return Training(theta, history, f"reached the limit of {max_iter} iterations")
+    return Training(theta, history, f"reached the limit of {max_iter} iterations", damping)
 
 
 def _damped_step(
@@ -79,17 +93,24 @@ def _damped_step(
     slope: Floats,
     mu: float,
     most: float,
-    admissible: Callable[[Floats], bool] | None,
+    guard: Guard | None,
 ) -> tuple[Floats, float, float] | None:
     """Raise mu until a step lowers the cost, giving the new parameters, their cost and the next mu."""
-    growth = 2.0
+    growth, diagonal = 2.0, np.diag_indices(len(theta))
+    restraint = np.ones(len(theta))
     while 0.0 < mu < most < np.inf:
         damped = curvature.copy()
-        damped.flat[:: len(theta) + 1] += mu
+        damped[diagonal] += mu * restraint
         _, step, failed = lapack.dposv(damped.T, -slope, lower=True, overwrite_a=True)
         trial = theta + step
-        if not failed and np.isfinite(step).all() and (admissible is None or admissible(trial)):
-            reached, promised = objective.cost(trial), step @ (mu * step - slope)
+        if not failed and np.isfinite(step).all():
+            if guard and not guard.allows(trial):
+                # Holding back only the guarded parameters lets the others go on learning at the boundary.
+                if restraint.max() > _MOST_RESTRAINT:
+                    return None
+                restraint[guard.index] *= max(10.0, restraint.max())
+                continue
+            reached, promised = objective.cost(trial), step @ (mu * restraint * step - slope)
             if reached < cost and promised > 0:
                 agreement = min((cost - reached) / promised, 1.0)
                 return trial, reached, mu * max(0.2, 1.0 - (2.0 * agreement - 1.0) ** 3)
