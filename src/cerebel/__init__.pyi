@@ -11,9 +11,12 @@ from .control.tuning import tune as tune
 from .logs import Log as Log
 from .logs import read as read
 from .models.anfis import ANFIS as ANFIS
+from .models.convert import as_model as as_model
 from .models.kernel_pca import LandmarkKernelPCA as LandmarkKernelPCA
+from .models.linear import Linear as Linear
 from .models.lssvr import LSSVR as LSSVR
 from .models.mlp import MLP as MLP
+from .models.mlp import MLPClassifier as MLPClassifier
 from .models.model import Model as Model
 from .models.narx import NARX as NARX
 from .models.rbf import RBFNetwork as RBFNetwork

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from cerebel.models.convert import as_model
 from cerebel.models.model import Model
 from cerebel.network.file import file_text, read_file
 from cerebel.support.files import PathLike, write_files
@@ -10,7 +11,7 @@ from cerebel.support.files import PathLike, write_files
 
 def model_text(model: Any) -> str:
     """Give the text that ``save`` would write."""
-    return file_text("model", model.to_document())
+    return file_text("model", as_model(model).to_document())
 
 
 def save(model: Any, path: PathLike) -> None:

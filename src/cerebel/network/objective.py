@@ -58,12 +58,16 @@ class Objective(ABC):
     def network_at(self, theta: Floats) -> Network:
         """The network with these values for its free parameters."""
 
+    def error(self, theta: Floats) -> float:
+        """The cost without its ridge."""
+        residuals = self.residuals(theta).ravel()
+        return float(residuals @ residuals) / self.n_residuals
+
     def cost(self, theta: Floats) -> float:
         """The cost, or infinity where the network overflows."""
-        residuals = self.residuals(theta).ravel()
         with np.errstate(over="ignore", invalid="ignore"):
-            total = residuals @ residuals + self.ridge @ (theta - self.centre) ** 2
-        return float(total) / self.n_residuals if np.isfinite(total) else np.inf
+            total = self.error(theta) + self.ridge @ (theta - self.centre) ** 2 / self.n_residuals
+        return float(total) if np.isfinite(total) else np.inf
 
     def gradient(self, theta: Floats) -> Floats:
         """The gradient of the cost."""
@@ -72,12 +76,19 @@ class Objective(ABC):
 
     def normal_equations(self, theta: Floats) -> tuple[Floats, Floats]:
         """Give H and g such that cost(theta + d) is about cost(theta) + 2 g.d + d.H.d."""
-        curvature, slope = np.diag(self.ridge), self._pull(theta)
         with np.errstate(over="ignore", invalid="ignore"):
-            for block, residuals in self.jacobian_blocks(theta):
-                curvature += block @ block.T
-                slope += block @ residuals
-        return curvature / self.n_residuals, slope / self.n_residuals
+            square, slope = self._products(theta)
+            curvature = square / self.n_residuals
+            curvature.flat[:: len(theta) + 1] += self.ridge / self.n_residuals
+            return curvature, (slope + self._pull(theta)) / self.n_residuals
+
+    def _products(self, theta: Floats) -> tuple[Floats, Floats]:
+        """J'J and J'r."""
+        square, slope = np.zeros((len(theta), len(theta))), np.zeros(len(theta))
+        for block, residuals in self.jacobian_blocks(theta):
+            square += block @ block.T
+            slope += block @ residuals
+        return square, slope
 
     def _pull(self, theta: Floats) -> Floats:
         return self.ridge * (theta - self.centre)
@@ -123,12 +134,18 @@ class StaticError(Objective):
         return self._latest[1]
 
     def jacobian_blocks(self, theta: Floats) -> Iterator[tuple[Floats, Floats]]:  # noqa: D102
-        parameters, residuals = substitute(self.network, self.free.index, theta), self.residuals(theta)
-        size = rows_per_block(len(theta) * self.network.n_outputs)
-        for first in range(0, len(residuals), size):
-            rows = slice(first, first + size)
-            for output, block in enumerate(self._differentiate(parameters, self.inputs[rows])):
+        residuals = self.residuals(theta)
+        for rows, slopes in self._slopes(theta):
+            for output, block in enumerate(slopes):
                 yield block if self.weights is None else block * self.weights[rows, output], residuals[rows, output]
+
+    def _slopes(self, theta: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Yield a few rows at a time, with their outputs' derivatives (output, parameter, row)."""
+        parameters = substitute(self.network, self.free.index, theta)
+        size = rows_per_block(len(theta) * self.network.n_outputs)
+        for first in range(0, len(self.inputs), size):
+            rows = slice(first, first + size)
+            yield rows, self._differentiate(parameters, self.inputs[rows])
 
     def network_at(self, theta: Floats) -> Network:  # noqa: D102
         return self.network.with_parameters(substitute(self.network, self.free.index, theta))
