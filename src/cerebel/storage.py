@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from cerebel.control.controller import Controller
 from cerebel.models.convert import as_model
 from cerebel.models.model import Model
 from cerebel.network.file import file_text, read_file
@@ -11,6 +12,8 @@ from cerebel.support.files import PathLike, write_files
 
 def model_text(model: Any) -> str:
     """Give the text that ``save`` would write."""
+    if isinstance(model, Controller):
+        return file_text("controller", model.to_document())
     return file_text("model", as_model(model).to_document())
 
 
@@ -21,4 +24,4 @@ def save(model: Any, path: PathLike) -> None:
 
 def load(path: PathLike) -> Any:
     """Open a model file, a controller file or a Sugeno ``.fis`` file. Loading never runs code from the file."""
-    return read_file(path, {"model": Model.from_document})
+    return read_file(path, {"controller": Controller.from_document, "model": Model.from_document})

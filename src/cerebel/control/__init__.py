@@ -1,1 +1,5 @@
-"""Closed-loop simulation, control laws and tuning."""
+"""Closed-loop simulation, control laws, test signals, tuning and sweeps."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

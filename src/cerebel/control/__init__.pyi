@@ -1,0 +1,13 @@
+from . import signals as signals
+from .arithmetic import call as call
+from .arithmetic import clip as clip
+from .arithmetic import helper as helper
+from .controller import Controller as Controller
+from .controller import Law as Law
+from .laws.pid import open_loop as open_loop
+from .laws.pid import pid as pid
+from .plant import Plant as Plant
+from .run import Run as Run
+from .simulation import Scenario as Scenario
+from .simulation import simulate as simulate
+from .tracing import trace as trace

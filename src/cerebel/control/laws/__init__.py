@@ -1,0 +1,1 @@
+"""Control laws. Each function here builds a ``Controller`` for any plant that fits the law."""
