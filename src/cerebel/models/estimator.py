@@ -27,6 +27,11 @@ def as_input_error() -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
+def holds_text(y: np.ndarray) -> bool:
+    """Whether targets are one column of text labels."""
+    return y.size == len(y) and isinstance(y.flat[0], str)
+
+
 def channels_covering(values: Floats, names: Sequence[str]) -> tuple[Channel, ...]:
     """Describe each column of (n, k)."""
     return tuple(Channel.covering(str(name), column) for name, column in zip(names, values.T, strict=True))
@@ -135,12 +140,12 @@ class Learner(NetworkEstimator):
     def _fit_values(self, inputs: Floats, y: np.ndarray) -> tuple[Network, Floats]:
         with as_input_error():
             values = np.asarray_chkfinite(y, dtype=np.float64).reshape(len(y), -1)
-        self._flat, scaling = y.ndim == 1, self._scaling_of(values)
-        targets = scaling.standardise(values)
+        self._flat, self._output_scaling = y.ndim == 1, self._scaling_of(values)
+        targets = self._output_scaling.standardise(values)
         core = self._fit_core(inputs, targets)
         if not len(self.history_):
             self._record([np.mean((core.evaluate(inputs) - targets) ** 2)] * 2, self.stop_reason_)
-        return with_scaling(core, self._input_scaling, scaling), values
+        return with_scaling(core, self._input_scaling, self._output_scaling), values
 
     def _fit_labels(self, inputs: Floats, y: np.ndarray) -> tuple[Network, Floats]:
         with as_input_error():

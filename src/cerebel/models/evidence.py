@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 
 from cerebel.network.objective import StaticError
 from cerebel.network.training import Monitor, Training, levenberg_marquardt
-from cerebel.support.arrays import Floats, Ints
+from cerebel.support.arrays import Ints
 
 _ROUND = 5  # iterations between estimates
 _GUESS_WEIGHT = (
