@@ -1,21 +1,41 @@
-"""From logs to the records that models are fitted on and run over."""
+"""From logs to the records that a model is fitted on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from cerebel.logs.log import Log, read
-from cerebel.network.channel import Channel
+from cerebel.logs.derived import Term, derive
+from cerebel.logs.log import Log
+from cerebel.logs.quality import find_spikes, mend_spikes, suggest_sample_time
+from cerebel.logs.reading import open_log
+from cerebel.logs.rows import locate
+from cerebel.logs.sampling import check_unit, derive_outputs, pick_signals, sample
+from cerebel.logs.selection import Names, choose_channels
+from cerebel.logs.signals import Sampled, Signal, Stretch
+from cerebel.logs.wording import count
+from cerebel.network import Channel, Network
 from cerebel.support.arrays import Floats
+from cerebel.support.errors import InputError
+
+MOST_CLASSES = 100
+_LONGEST_UNSCORED = 20
 
 
 @dataclass(frozen=True)
 class Record:
-    """One unbroken stretch of a log."""
+    """One unbroken, evenly sampled stretch of a log. No lag reaches from one record into another.
+
+    Attributes
+    ----------
+    inputs
+        Shaped (n, n_inputs), and finite.
+    outputs
+        Shaped (n, n_outputs), with NaN where nothing was measured; such rows are not scored.
+    time
+        Seconds, (n,), or None if the log has no time.
+    """
 
     inputs: Floats
     outputs: Floats
@@ -24,7 +44,21 @@ class Record:
 
 @dataclass(frozen=True)
 class Dataset:
-    """What a model is fitted on."""
+    """What a model is fitted on.
+
+    Attributes
+    ----------
+    inputs, outputs
+        The records' columns, derived ones included.
+    sample_time
+        Seconds between rows, or None if that is unknown or, for a static model, uneven.
+    notes
+        What was found in the logs, and what was done about it.
+    classes
+        The labels, if the output is text; the records then hold indices into them.
+    sources, front
+        The raw channels behind the inputs, and the network from them to the inputs; None if nothing is derived.
+    """
 
     inputs: tuple[Channel, ...]
     outputs: tuple[Channel, ...]
@@ -33,55 +67,197 @@ class Dataset:
     notes: list[str]
     classes: tuple[str, ...] = ()
     sources: tuple[Channel, ...] = ()
-    front: Any = None
-
-
-@dataclass(frozen=True)
-class Aligned:
-    """A log, laid out for a fitted model."""
-
-    records: list[Record]
-    resampled: bool
-    notes: list[str]
-
-    def to_frame(self, predictions: Sequence[np.ndarray], names: Sequence[str]) -> pd.DataFrame:
-        """Put each record's predictions back in the log's rows."""
-        return pd.DataFrame(np.concatenate(predictions), columns=list(names))
-
-
-def _select(log: Log, wanted: str | Sequence[str]) -> list[str]:
-    terms = [term for text in ([wanted] if isinstance(wanted, str) else wanted) for term in text.split(",")]
-    return [name for term in terms for name in [c for c in log.channels if fnmatchcase(c, term)] or [term]]
-
-
-def _matrix(log: Log, names: Sequence[str]) -> Floats:
-    return np.column_stack([log[name] for name in names]).astype(float)
+    front: Network | None = None
 
 
 def gather(
-    logs: Any, inputs: Any, outputs: Any, *, static: bool = False, sample_time: Any = None, repair: bool = False
+    logs: Any,
+    inputs: Names,
+    outputs: Names,
+    *,
+    static: bool = False,
+    sample_time: float | None = None,
+    repair: bool = False,
 ) -> Dataset:
-    """Collect the chosen channels of one or more logs."""
-    logs = [read(log) for log in (logs if isinstance(logs, list | tuple) else [logs])]
-    ins, outs = _select(logs[0], inputs), _select(logs[0], outputs)
-    records = [Record(_matrix(log, ins), _matrix(log, outs), log.time) for log in logs]
-    sources, targets = (
-        tuple(Channel.covering(name, np.concatenate([log[name] for log in logs])) for name in names)
-        for names in (ins, outs)
+    """Collect the chosen channels of one or more logs, at one rate.
+
+    Parameters
+    ----------
+    logs
+        Anything that ``read`` takes, or a list of such.
+    inputs, outputs
+        Names, patterns such as ``q*`` and expressions such as ``sin(q*)``, in a list or separated by commas.
+    static
+        The outputs depend on the same row's inputs. The output may then be text.
+    sample_time
+        Resample to this many seconds; for a log without time, this states its rate. The default is the rate of the
+        slowest output.
+    repair
+        Mend spikes, which are otherwise only reported.
+    """
+    if sample_time is not None and not 0 < sample_time < np.inf:
+        raise InputError(f"The sample time must be a positive number of seconds; got {sample_time}.")
+    opened = [open_log(log) for log in (logs if isinstance(logs, list | tuple) else [logs])]
+    if not opened:
+        raise InputError("Give at least one log.")
+    input_terms, output_terms = choose_channels(opened[0], inputs, outputs)
+    classes = _find_classes(opened, output_terms) if static else ()
+    in_order = not static or any(term.has_state for term in input_terms + output_terms)
+    picks = [_Pick(log, pick_signals(log, input_terms), pick_signals(log, output_terms, classes), []) for log in opened]
+    picks = [_check_spikes(pick, in_order, repair) for pick in picks]
+    input_units, output_units = _agreed_units(picks, "inputs"), _agreed_units(picks, "outputs")
+    sampled, step, notes = _sample_alike(picks, sample_time, in_order)
+    stretches = [
+        replace(stretch, outputs=derive_outputs(output_terms, pick.outputs, stretch.outputs, step))
+        for pick, one in zip(picks, sampled, strict=True)
+        for stretch in one.stretches
+    ]
+    if not stretches:
+        raise InputError("No row has a value for every input.")
+    sources = _channels([Term(name) for name in input_units], input_units, [part.inputs for part in stretches])
+    front = _build_front(input_terms, sources, stretches, step)
+    lag = max(term.lag for term in input_terms)
+    records = [record for stretch in stretches for record in _to_records(stretch, front, lag, in_order)]
+    if not records:
+        raise InputError("No row has both its inputs and an output.")
+    if step is not None and not static:
+        notes += _advise_on_rate(records, step)
+    return Dataset(
+        _channels(input_terms, input_units, [record.inputs for record in records]),
+        _channels(output_terms, output_units, [record.outputs for record in records]),
+        step,
+        records,
+        _label_notes(picks, sampled) + notes,
+        classes,
+        sources,
+        front,
     )
-    return Dataset(sources, targets, logs[0].sample_time, records, [], (), sources)
 
 
-def align(
-    log: Any, inputs: Sequence[Channel], outputs: Sequence[Channel], sample_time: Any, *, classes: Sequence[str] = ()
-) -> Aligned:
-    """Lay a log out for a fitted model."""
-    log = read(log)
-    given = _matrix(log, [channel.name for channel in inputs])
-    measured = log.table.reindex(columns=[channel.name for channel in outputs]).to_numpy(float)
-    return Aligned([Record(given, np.ascontiguousarray(measured), log.time)], False, [])
+@dataclass(frozen=True)
+class _Pick:
+    """The raw signals wanted from one log."""
+
+    log: Log
+    inputs: list[Signal]
+    outputs: list[Signal]
+    notes: list[str]
 
 
-def csv_text(frame: pd.DataFrame) -> str:
-    """Write a table as CSV."""
-    return frame.to_csv(index=False, lineterminator="\n")
+def _find_classes(logs: list[Log], outputs: list[Term]) -> tuple[str, ...]:
+    """List the labels of an output that is text, or nothing for numbers."""
+    if len(outputs) > 1 or outputs[0].steps:
+        return ()
+    found = [log.require(outputs[0].source) for log in logs]
+    if not all(name in stream.faults and not stream.faults[name].damaged for stream, name in found):
+        return ()
+    classes = sorted({label for stream, name in found for label in stream.columns[name]} - {None})
+    if not 2 <= len(classes) <= MOST_CLASSES:
+        first = found[0][0].faults[found[0][1]].message
+        raise InputError(
+            f"{first} As text it has {count(len(classes), 'label')}; a classifier takes 2 to {MOST_CLASSES}."
+        )
+    return tuple(classes)
+
+
+def _check_spikes(pick: _Pick, in_order: bool, repair: bool) -> _Pick:
+    notes = []
+
+    def check(signal: Signal, is_input: bool) -> Signal:
+        if signal.is_label or signal.turn or not (in_order or signal.stream.time is not None):
+            return signal
+        spikes = find_spikes(signal.values, is_input)
+        if not len(spikes):
+            return signal
+        found = f"{count(len(spikes), 'spike')} in {signal.name}, at {locate(signal.stream, spikes)}"
+        notes.append(f"Repaired {found}." if repair else f"Found {found}. If they are not real, --repair mends them.")
+        return replace(signal, values=mend_spikes(signal.values, spikes, is_input)) if repair else signal
+
+    inputs, outputs = [check(signal, True) for signal in pick.inputs], [check(signal, False) for signal in pick.outputs]
+    return _Pick(pick.log, inputs, outputs, notes)
+
+
+def _agreed_units(picks: list[_Pick], side: str) -> dict[str, str]:
+    units: dict[str, str] = {}
+    for pick in picks:
+        for signal in getattr(pick, side):
+            units[signal.name] = units.get(signal.name) or signal.unit
+            check_unit(signal.name, signal.unit, units[signal.name], pick.log.name, "in an earlier log")
+    return units
+
+
+def _sample_alike(
+    picks: list[_Pick], step: float | None, in_order: bool
+) -> tuple[list[Sampled], float | None, list[str]]:
+    """Sample every log at one rate: the one asked for, or else that of the slowest."""
+    sampled = [sample(pick.log, pick.inputs, pick.outputs, step, in_order) for pick in picks]
+    steps = [one.sample_time for one in sampled if one.sample_time]
+    if step is not None or not steps:
+        return sampled, step, []
+    step = max(steps)
+    if not in_order:
+        return sampled, step if len(steps) == len(picks) and min(steps) > 0.9 * step else None, []
+    notes = [f"A log without time is taken to be sampled every {step:g} s too."] if len(steps) < len(picks) else []
+    sampled = [
+        one if one.sample_time in (None, step) else sample(pick.log, pick.inputs, pick.outputs, step, in_order)
+        for pick, one in zip(picks, sampled, strict=True)
+    ]
+    return sampled, step, notes
+
+
+def _label_notes(picks: list[_Pick], sampled: list[Sampled]) -> list[str]:
+    """Collect each log's notes, saying which log is meant if there are several."""
+    return [
+        note if len(picks) == 1 or pick.log.name in note else f"Log {number} ({pick.log.name}): {note}"
+        for number, (pick, one) in enumerate(zip(picks, sampled, strict=True), 1)
+        for note in pick.log.notes + pick.notes + one.notes
+    ]
+
+
+def _build_front(
+    terms: list[Term], sources: Sequence[Channel], stretches: list[Stretch], step: float | None
+) -> Network | None:
+    if not any(term.steps for term in terms):
+        return None
+    column = {source.name: index for index, source in enumerate(sources)}
+    sized = [
+        term.with_widths(sources[index], [stretch.inputs[:, index] for stretch in stretches], step)
+        for term in terms
+        for index in [column[term.source]]
+    ]
+    return derive(sized, sources, step)
+
+
+def _to_records(stretch: Stretch, front: Network | None, lag: int, in_order: bool) -> list[Record]:
+    """Derive the inputs, and keep the parts that have measured outputs. A long silence of all outputs splits them."""
+    inputs = front.simulate(stretch.inputs) if front else stretch.inputs
+    measured = lag + np.flatnonzero(~np.isnan(stretch.outputs[lag:]).all(axis=1))
+    if not len(measured):
+        return []
+    longest = max(_LONGEST_UNSCORED, 5 * np.median(np.diff(measured))) if in_order and len(measured) > 1 else np.inf
+    spans = [
+        slice(rows[0], rows[-1] + 1) for rows in np.split(measured, np.flatnonzero(np.diff(measured) > longest) + 1)
+    ]
+    time = stretch.time
+    return [Record(inputs[span], stretch.outputs[span], None if time is None else time[span]) for span in spans]
+
+
+def _channels(terms: list[Term], units: dict[str, str], parts: list[Floats]) -> tuple[Channel, ...]:
+    channels = []
+    for index, term in enumerate(terms):
+        values = np.concatenate([part[:, index] for part in parts])
+        if np.isnan(values).all():
+            raise InputError(f"{term.name} has no values in the rows that have inputs.")
+        channels.append(Channel.covering(term.name, values, term.unit(units[term.source])))
+    return tuple(channels)
+
+
+def _advise_on_rate(records: list[Record], step: float) -> list[str]:
+    longest = max(records, key=lambda record: len(record.inputs))
+    longer = suggest_sample_time([*longest.inputs.T, *longest.outputs.T], step)
+    if longer is None:
+        return []
+    return [
+        f"The log is oversampled: its signals barely move in {step:g} s. A lower rate, such as "
+        f"--sample-time {longer:g}, may give a better model sooner."
+    ]

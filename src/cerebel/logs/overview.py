@@ -1,0 +1,126 @@
+"""A first look at a log: what is in it, and a guess at what to fit."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from cerebel.logs.dataset import MOST_CLASSES
+from cerebel.logs.grid import trace_runs
+from cerebel.logs.log import Log, Stream
+from cerebel.logs.names import name_words
+from cerebel.logs.rows import describe_timeline
+from cerebel.logs.signals import Signal
+from cerebel.support.arrays import Floats
+
+_COMMAND_WORDS = {"u", "in", "input", "cmd", "command", "pwm", "duty", "volts", "voltage", "throttle", "control"}
+_SET_POINT_WORDS = {"ref", "reference", "setpoint", "target", "desired", "index", "seq", "id", "sample", "step"}
+_MOST_SUGGESTED = 6
+
+
+@dataclass(frozen=True)
+class ChannelSummary:
+    """One channel's facts. ``rate`` is in Hz; it and the range are None where they do not apply."""
+
+    name: str
+    unit: str
+    kind: str
+    samples: int
+    missing: int
+    rate: float | None
+    gaps: int
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Every channel's facts, and the channels that look most like a plant's inputs and outputs."""
+
+    channels: list[ChannelSummary]
+    notes: list[str]
+    inputs: list[str]
+    outputs: list[str]
+    static: bool
+
+
+def overview(log: Log) -> Overview:
+    """Summarise a log. For a bag, this decodes every topic."""
+    streams = [stream for stream in log.streams() if stream.columns]
+    channels = [_summarise(stream, name, log.name) for stream in streams for name in stream.columns]
+    notes = log.notes
+    for stream in streams:
+        topic = next(iter(stream.columns)).partition(".")[0]
+        found = describe_timeline(stream, in_order=not log.is_bag)
+        notes += [f"{topic}: {note}" if len(streams) > 1 else note for note in found]
+    usable = streams if log.is_bag else streams[:1]
+    return Overview(channels, notes, *_guess_roles(usable, log.is_bag))
+
+
+def curve(log: Log, name: str) -> tuple[Floats, Floats]:
+    """Give a channel's times (or row numbers) and values for drawing, with NaN at each gap and restart."""
+    stream, column = log.require(name)
+    values, line = stream.columns[column], stream.timeline
+    if line is None:
+        return np.arange(1.0, len(values) + 1), values
+    time, values, breaks = line.time, values[line.rows], np.flatnonzero(line.gaps | line.restarts)
+    if Signal(name, "", stream, values).is_sparse:
+        return time[~np.isnan(values)], values[~np.isnan(values)]
+    return np.insert(time, breaks, time[breaks]), np.insert(values, breaks, np.nan)
+
+
+def _summarise(stream: Stream, name: str, log_name: str) -> ChannelSummary:
+    values, line, is_text = stream.columns[name], stream.timeline, name in stream.faults
+    numbers = np.where(np.equal(values, np.array(None)), np.nan, 0.0) if is_text else values
+    signal = Signal(name, stream.units[name], stream, numbers)
+    if line and signal.is_sparse:
+        line = trace_runs([signal], log_name)[0][0].line
+    known = numbers[~np.isnan(numbers)]
+    low, high = (float(known.min()), float(known.max())) if len(known) and not is_text else (None, None)
+    kind = "text" if is_text else "time" if name == stream.clock else "number"
+    rate, gaps = (1 / line.step, int(line.gaps.sum())) if line else (None, 0)
+    return ChannelSummary(name, signal.unit, kind, len(known), len(values) - len(known), rate, gaps, low, high)
+
+
+def _guess_roles(streams: list[Stream], is_bag: bool) -> tuple[list[str], list[str], bool]:
+    """Take as inputs what is named or shaped like a command, and as output what follows them most closely."""
+    moving = {
+        name: stream
+        for stream in streams
+        for name, values in stream.columns.items()
+        if name != stream.clock and name not in stream.faults and _moves(values)
+    }
+    texts = [(name, stream.columns[name]) for stream in streams for name in stream.faults]
+    labels = [name for name, values in texts if 2 <= len(set(values) - {None}) <= MOST_CLASSES]
+    if labels and moving and streams[0].time is None:
+        return list(moving), labels[-1:], True
+    moving = {name: stream for name, stream in moving.items() if not _named(name, _SET_POINT_WORDS)} or moving
+    if len(moving) < 2:
+        return [], [], False
+    named = [name for name in moving if _named(name, _COMMAND_WORDS)]
+    inputs = (named if 0 < len(named) < len(moving) else list(moving)[:1])[:_MOST_SUGGESTED]
+    others = [name for name in moving if name not in named + inputs] or list(moving)[-1:]
+    if is_bag:
+        return inputs, [max(others, key=lambda name: _likeness(moving, inputs, name))], False
+    return inputs, others[-1:], False
+
+
+def _moves(values: np.ndarray) -> bool:
+    known = values[~np.isnan(values)]
+    return len(known) > 2 and bool(np.ptp(np.diff(known)) > 0)  # neither a constant nor a counter
+
+
+def _named(name: str, words: set[str]) -> bool:
+    return any(re.sub(r"\d+$", "", word) in words for word in name_words(name))
+
+
+def _likeness(streams: dict[str, Stream], inputs: list[str], name: str) -> float:
+    """The largest correlation of a topic's field with any input."""
+
+    def samples(channel: str) -> tuple[Floats, Floats]:
+        values = streams[channel].columns[channel]
+        return np.asarray(streams[channel].time)[~np.isnan(values)], values[~np.isnan(values)]
+
+    time, values = samples(name)
+    commands = [np.interp(time, *samples(channel)) for channel in inputs]
+    return max((abs(np.corrcoef(values, command)[0, 1]) for command in commands if np.ptp(command)), default=0.0)

@@ -1,0 +1,230 @@
+"""Delimited text. Regular blocks go straight to pandas; the others are first sifted line by line."""
+
+import csv
+import io
+import itertools
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from cerebel.logs.cells import is_missing, is_value
+from cerebel.logs.layout import COMMENT, SEPARATORS, SPACES, Layout, find_layout, join_quoted, split_line
+from cerebel.logs.log import Stream
+from cerebel.logs.names import name_columns
+from cerebel.logs.serial import strip_monitor_marks, tabulate_pairs
+from cerebel.logs.table import Origin, check_width, make_stream
+from cerebel.logs.wording import count, some
+from cerebel.support.errors import InputError
+
+_BLOCK = 1 << 21
+_HEAD_LINES = 5000
+_MOST_DAMAGED = 0.05
+_SUMMARY = re.compile(r"(grand )?(totals?|sum(me)?|mean|average|avg|median|min(imum)?|max(imum)?|std(ev)?):?", re.I)
+_NOT_A_ROW = re.compile(rf'\n[ "]*([#%/]|{_SUMMARY.pattern})', re.I)
+
+
+def read_text_file(path: Path) -> Stream:
+    """Read the table in a text file."""
+    with path.open("rb") as file:
+        head = file.read(1 << 16)
+        if file.read(1):
+            head = head.rstrip(bytes(range(128, 256)))  # do not end in the middle of a character
+    match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1.0)
+    best = match.best()
+    with path.open(encoding=best.encoding if best else "utf_8", errors="backslashreplace") as file:
+        return read_text(file, path.name)
+
+
+def read_text(file: TextIO, name: str, separators: Sequence[str] = SEPARATORS) -> Stream:
+    """Read the table in a stream of text. ``name`` is for messages."""
+    blocks = _blocks(file, name)
+    head = next(blocks, "").removeprefix("\ufeff")
+    if not head.strip():
+        raise InputError(f"{name} is empty.")
+    head, blocks = tabulate_pairs(head, blocks)
+    lines = head.split("\n", _HEAD_LINES)[:_HEAD_LINES]
+    check_width(max(line.count(separator) for line in lines[:50] for separator in ",;\t"), name)
+    body = _Body(find_layout(lines, name, separators), name)
+    *_, head = head.split("\n", body.layout.first_line)
+    for block in itertools.chain([head], blocks):
+        body.add(block)
+    return body.finish()
+
+
+def _blocks(file: TextIO, name: str) -> Iterator[str]:
+    """Yield the text in blocks of whole lines."""
+    while block := file.read(_BLOCK):
+        rest = file.readline(_BLOCK)
+        if len(rest) == _BLOCK and rest.strip("\0"):
+            raise InputError(f"{name} is not a table: it has a line of more than {_BLOCK:,} characters.")
+        block += rest
+        if '"' in block and block.count('"') % 2:  # the block ends inside a quoted cell
+            block += "".join(_until_quote(file))
+        yield strip_monitor_marks(block)
+
+
+def _until_quote(file: TextIO) -> Iterator[str]:
+    for line in itertools.islice(file, 20):
+        yield line
+        if line.count('"') % 2:
+            return
+
+
+class _Body:
+    """The rows of a table, gathered block by block."""
+
+    def __init__(self, layout: Layout, name: str) -> None:
+        self.layout, self.name = layout, name
+        self.width = len(layout.numeric)
+        self.next_line = layout.first_line + 1
+        self.parts: list[list[np.ndarray]] = [[] for _ in range(self.width)]
+        self.lines: list[Sequence[int]] = []
+        self.headers: list[int] = []
+        self.skipped: list[int] = []
+        self.damaged: list[int] = []
+        self.notes: list[str] = []
+
+    def add(self, block: str) -> None:
+        """Take in a block of lines. Only the file's last line can lack its line break."""
+        block, newline, last = block.rpartition("\n")
+        if newline:
+            numbers = range(self.next_line, self.next_line + block.count("\n") + 1)
+            self.next_line = numbers.stop
+            if (frame := self._parse_regular(block, len(numbers))) is not None:
+                self._keep(frame, numbers)
+            else:
+                self._sift(join_quoted(block.split("\n")), numbers)
+        if last.strip("\0\x1a \t") and self._is_cut(last, block):
+            self.notes.append(f"The last line of {self.name} (line {self.next_line}) is cut off, and was left out.")
+        elif last:
+            self._sift([last], [self.next_line])
+
+    def finish(self) -> Stream:
+        """Join the blocks into columns, and say what was left out."""
+        rows = sum(map(len, self.lines))
+        if self.damaged and self.damaged[-1] == self.lines[-1][-1]:
+            self.notes.append(f"The last line of {self.name} (line {self.damaged.pop()}) is cut off, and was left out.")
+            rows -= 1
+        if len(self.damaged) > max(2, _MOST_DAMAGED * rows):
+            raise InputError(f"In {self.name}, {some('line', self.damaged)} do not have the usual {self.width} values.")
+        if self.damaged:
+            where = some("line", self.damaged)
+            self.notes.append(f"Wrong number of values on {where} of {self.name}: counted as missing.")
+        if self.skipped:
+            self.notes.append(f"Skipped text among the rows of {self.name}, on {some('line', self.skipped)}.")
+        if not rows:
+            raise InputError(f"Found no rows of numbers in {self.name}.")
+        headed = any(self.layout.headings)
+        if not headed:
+            self.notes.append(f"{self.name} has no header, so its {count(self.width, 'column')} are col1, col2, ...")
+        units = name_columns(self.layout.headings, self.layout.units)
+        columns = {}
+        for name, heading, parts in zip(units, self.layout.headings, self.parts, strict=True):
+            values = np.concatenate(parts)[:rows]
+            parts.clear()
+            if heading or not pd.isna(values).all():
+                columns[name] = values
+        origin = Origin(self.name, self._place, self.layout.decimal, numbered=not headed)
+        restarts = [sum(bisect_left(block, header) for block in self.lines) for header in self.headers]
+        return make_stream(columns, units, origin, self.notes, restarts)
+
+    def _place(self, row: int) -> str:
+        return f"line {next(itertools.islice(itertools.chain.from_iterable(self.lines), row, None))}"
+
+    def _parse(self, text: str, separator: str) -> pd.DataFrame:
+        return pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if separator == SPACES else separator,
+            decimal="," if self.layout.decimal == "," and separator != "," else ".",
+            header=None,
+            skipinitialspace=True,
+            keep_default_na=False,
+            na_values=["", "nan", "NaN"],
+            low_memory=False,
+        )
+
+    def _parse_regular(self, block: str, rows: int) -> pd.DataFrame | None:
+        """Parse a block in one go, unless some line in it is not an ordinary row."""
+        separator = self.layout.separator
+        if "\0" in block or (separator != SPACES and block.count(separator) != rows * (self.width - 1)):
+            return None
+        if self.layout.decimal == separator:
+            return None
+        try:
+            frame = self._parse(block, separator)
+        except ValueError:
+            return None
+        if frame.shape != (rows, self.width):
+            return None
+        numbers = [frame[index] for index in np.flatnonzero(self.layout.numeric)]
+        parsed = [column for column in numbers if column.dtype.kind in "fiub"]
+        if frame[0].dtype.kind not in "fiub" and _NOT_A_ROW.search("\n" + block):
+            return None
+        if separator == SPACES and frame[self.width - 1].hasnans:
+            return None
+        # A column of numbers without holes shows that no line is empty, a header or a message.
+        return frame if any(not column.hasnans for column in parsed) else None
+
+    def _sift(self, lines: Sequence[str], numbers: Sequence[int]) -> None:
+        text, kept = io.StringIO(), []
+        writer = csv.writer(text, delimiter=";", lineterminator="\n", quoting=csv.QUOTE_ALL)
+        for number, line in zip(numbers, lines, strict=True):
+            if (cells := self._row(line, number)) is not None:
+                writer.writerow(cells)
+                kept.append(number)
+        if kept:
+            self._keep(self._parse(text.getvalue(), ";"), kept)
+
+    def _row(self, line: str, number: int) -> list[str] | None:
+        """Return a line's cells, all empty if it is damaged, or None if it is not a row."""
+        comment = COMMENT.match(line)
+        cells = split_line(line[comment.end() :] if comment else line.replace("\0", " "), self.layout.separator)
+        if not any(cells):
+            return None
+        if self._is_header(cells, number):
+            self.headers.append(number)
+            return None
+        wanted = [cell for cell, numeric in zip(cells, self.layout.numeric, strict=False) if numeric]
+        complete = len(wanted) == sum(self.layout.numeric) and not any(map(is_value, cells[self.width :]))
+        if comment or cells == self.layout.units:
+            return None
+        is_summary = self.layout.numeric[0] and _SUMMARY.fullmatch(cells[0])
+        if complete and not is_summary and (any(map(is_value, wanted)) or all(map(is_missing, wanted))):
+            return (cells + [""] * self.width)[: self.width]
+        if not is_summary and wanted and (is_value(wanted[0]) or sum(map(is_value, cells)) > len(cells) / 2):
+            self.damaged.append(number)
+            return [""] * self.width
+        self.skipped.append(number)
+        return None
+
+    def _is_header(self, cells: list[str], number: int) -> bool:
+        """Recognise the header coming again, and refuse a different one, under which the columns would change."""
+        headings = self.layout.headings
+        shared = sum(cell in headings for cell in cells if cell and not is_value(cell)) if headings else 0
+        if shared < min(2, self.width) or any(map(is_value, set(cells) - set(headings))):
+            return False
+        if list(filter(None, cells[1:])) != list(filter(None, headings[1:])):
+            raise InputError(f"{self.name} starts a table with other columns on line {number}. Split the file there.")
+        return True
+
+    def _is_cut(self, line: str, before: str) -> bool:
+        """Tell whether an unfinished last line stops short of the form that the rows above it all have."""
+        rows = [split_line(other, self.layout.separator) for other in [*before.rsplit("\n", 30)[1:], line]]
+        *others, last = (row[-1] for row in rows if len(row) == len(rows[-1]))
+        if len(rows[-1]) != self.width or not self.layout.numeric[-1] or not is_value(rows[-1][0]) or len(others) < 10:
+            return False
+        decimals = {len(re.split("[.,]", cell, maxsplit=1)[-1]) * bool(re.search("[.,]", cell)) for cell in others}
+        written = len(re.split("[.,]", last, maxsplit=1)[-1]) * bool(re.search("[.,]", last))
+        shortened = len(decimals) == 1 and len(set(others)) > 10 and written < decimals.pop()
+        return shortened or (last in ("", "-") and all(map(is_value, others)))
+
+    def _keep(self, frame: pd.DataFrame, numbers: Sequence[int]) -> None:
+        self.lines.append(numbers)
+        for index, parts in enumerate(self.parts):
+            parts.append(frame[index].to_numpy())
