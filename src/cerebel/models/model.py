@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cerebel.network import Channel, Network, Stepper, file
+from cerebel.network.equations import equations
+from cerebel.network.linearisation import Linearisation, linearise_at
 from cerebel.network.network import as_rows
 from cerebel.network.running import run_from_inputs, state_at_rest
 from cerebel.support.arrays import Bools, Floats
@@ -127,6 +129,21 @@ class Model:
         """The state that it settles to with each input held as near to zero as its training range goes."""
         return state_at_rest(self.network, _nearest_zero(self.inputs), _nearest_zero(self.outputs))
 
+    def equations(self, digits: int = 6) -> str:
+        """Write it in its channels' names and units: as rules if it is a static Sugeno system, else as equations."""
+        return equations(self.network, self.inputs, self.outputs, self.classes, digits)
+
+    def linearise(self, inputs: ArrayLike | None = None, outputs: ArrayLike | None = None) -> Linearisation:
+        """Give A, B, C, D about the equilibrium that held ``inputs`` (n_inputs,) lead to.
+
+        Where there are several, as for an integrating or unstable model, it takes the one nearest to ``outputs``
+        (n_outputs,). Both default to the middle of the training range.
+        """
+        if self.classes:
+            raise InputError("A classifier has no slope, so it cannot be linearised.")
+        point = _operating_point(self.inputs, inputs), _operating_point(self.outputs, outputs)
+        return linearise_at(self.network, *point, self.sample_time or 1.0)
+
     def outside_range(self, X: Any) -> Bools:
         """Mark the rows of inputs, (n, n_inputs), in which any input lies outside its training range."""
         rows = self._input_rows(X)
@@ -191,3 +208,10 @@ class Model:
 
 def _nearest_zero(channels: tuple[Channel, ...]) -> Floats:
     return np.array([np.clip(0.0, channel.low, channel.high) for channel in channels])
+
+
+def _operating_point(channels: tuple[Channel, ...], given: ArrayLike | None) -> Floats:
+    point = np.ravel([(c.low + c.high) / 2 for c in channels] if given is None else given).astype(np.float64)
+    if len(point) != len(channels) or not np.isfinite(point).all():
+        raise InputError(f"The operating point needs one finite value for each of {[c.name for c in channels]}.")
+    return point

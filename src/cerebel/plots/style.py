@@ -49,10 +49,16 @@ def panels(
     rows: int = 1, columns: int = 1, *, titles: Sequence[str] = (), row_height: int = 230, **options: Any
 ) -> go.Figure:
     """Start a figure with a grid of panels. ``titles`` go through ``label``, and ``options`` to ``make_subplots``."""
-    height = rows * row_height + 100
-    options.setdefault("vertical_spacing", (40 if options.get("shared_xaxes") else 80) / height)
+    options.setdefault("vertical_spacing", (40 if options.get("shared_xaxes") else 90) / (rows * row_height))
     figure = make_subplots(rows, columns, subplot_titles=[label(title) for title in titles], **options)
-    return figure.update_annotations(font_size=13).update_layout(template=_TEMPLATE, height=height)
+    return figure.update_annotations(font_size=13).update_layout(template=_TEMPLATE, height=rows * row_height + 100)
+
+
+def grid(titles: Sequence[str], most_columns: int = 3, row_height: int = 230) -> tuple[go.Figure, list[dict[str, int]]]:
+    """Start a figure with one panel for each title, also giving the ``row`` and ``col`` of each."""
+    columns = min(len(titles), most_columns)
+    places = [{"row": n // columns + 1, "col": n % columns + 1} for n in range(len(titles))]
+    return panels(places[-1]["row"], columns, titles=titles, row_height=row_height), places
 
 
 def line(
@@ -85,6 +91,15 @@ def thin(values: Floats, most_points: int = MOST_POINTS) -> Ints:
     highest = first + np.where(missing, -np.inf, stretches).argmax(axis=1)
     breaks = (first + missing.argmax(axis=1))[missing.any(axis=1)]
     return np.unique(np.concatenate([[0, len(values) - 1], lowest, highest, breaks]))
+
+
+def log_axis(values: ArrayLike) -> dict[str, Any]:
+    """Give the options for a logarithmic axis over positive ``values``, with every tick written in full."""
+    decades = np.log10(values) if np.size(values) else np.zeros(1)
+    low, high = int(np.floor(decades.min())), int(np.ceil(decades.max()))
+    steps = [1] if np.ptp(decades) > 3 else [1, 2, 5] if np.ptp(decades) > 0.8 else [1, 1.2, 1.5, 2, 3, 4, 5, 6, 8]
+    ticks = [step * 10.0**power for power in range(low - 1, high + 1) for step in steps]
+    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
 
 
 def tidy_legend(figure: go.Figure) -> go.Figure:
