@@ -4,6 +4,8 @@ Commands import the library inside their bodies, so that ``--help`` loads neithe
 """
 
 import importlib
+import io
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,8 @@ _INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters in a channel's name
     app = App(
         name="cerebel",
         help="From a robot's log to its chip: fit a small model, check a controller, export C.",
@@ -31,7 +35,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted. Nothing was written.", file=sys.stderr)
         return _INTERRUPTED
-    except (ValueError, OSError, ImportError, MemoryError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except Exception as error:
+        if os.environ.get("CEREBEL_DEBUG"):
+            raise
+        print(f"Error: {_explain(error)}", file=sys.stderr)
         return 1
     return 0
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return f"Out of memory. Try a shorter log or a smaller model. {error}"
+    if isinstance(error, ValueError | OSError | ImportError):
+        return str(error)
+    return f"cerebel did not expect this: {error!r}. Set CEREBEL_DEBUG=1 to see where it arose."

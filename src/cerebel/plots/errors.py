@@ -1,6 +1,7 @@
 """Figures that compare predictions with measurements."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,11 +34,11 @@ _SYMBOLS = ["circle", "square", "diamond"]
 def signals(time: Floats, rows: Mapping[str, Mapping[str, Floats]], time_title: str = "Time [s]") -> go.Figure:
     """Stack panels that zoom together. ``rows`` maps each panel's title to its named signals, (n,) each.
 
-    The first name is drawn in grey, as the measurement, and the others in colour.
+    A signal named "measured" is grey. Each other name keeps one colour in all panels.
     """
     figure = panels(len(rows), titles=list(rows), row_height=230 if len(rows) < 4 else 170, shared_xaxes=True)
-    names = dict.fromkeys(name for drawn in rows.values() for name in drawn)
-    colours = {name: COLOURS[(n - 1) % len(COLOURS)] if n else GREY for n, name in enumerate(names)}
+    names = dict.fromkeys(name for drawn in rows.values() for name in drawn if name != "measured")
+    colours = {"measured": GREY} | dict(zip(names, cycle(COLOURS)))
     most = min(MOST_POINTS, _MOST_POINTS_IN_FIGURE // sum(map(len, rows.values())))
     for row, drawn in enumerate(rows.values(), 1):
         for name, values in drawn.items():
