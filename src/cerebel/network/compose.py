@@ -1,6 +1,7 @@
 """Joining networks, initialisers included."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -68,3 +69,44 @@ def ensemble(members: Sequence[Network]) -> Network:
         initialiser = start.build(np.concatenate([add_initial_state(start, m, inputs, outputs) for m in members]))
     graph = Graph(first.n_inputs)
     return graph.build(graph.median([graph.call(member, graph.inputs) for member in members]), initialiser)
+
+
+def members(network: Network) -> list[Network]:
+    """The members of an ensemble, each with only its own state. Any other network is its own one member."""
+    sorting = [(layer, first) for layer, first in zip(network.layers, network.first_slots) if layer.name == "median"]  # noqa: B905
+    written = {first for _, first in sorting}
+    terms = [term for layer, _ in sorting for term in layer.inputs.reshape(-1, network.n_outputs).tolist()]
+    own = dict.fromkeys(tuple(term) for term in terms if term[0] not in written)
+    return [_part_behind(network, np.array(outputs)) for outputs in own] or [network]
+
+
+def _part_behind(network: Network, outputs: Ints) -> Network:
+    needed, count = np.zeros(network.first_slots[-1], dtype=bool), 0
+    needed[outputs] = True
+    while needed.sum() > count:
+        count = needed.sum()
+        for layer, first in reversed(list(zip(network.layers, network.first_slots, strict=False))):
+            needed[layer.inputs] |= needed[first : first + layer.width].any()
+        needed[network.next_state[needed[network.state_slots]]] = True
+    kept = needed[network.state_slots]
+    graph, state = Graph(network.n_inputs), np.zeros(network.n_states, dtype=np.int64)
+    state[kept] = graph.state(int(kept.sum()))
+    results, following = graph.apply(replace(network, outputs=outputs), graph.inputs, state)
+    graph.set_next(state[kept], following[kept])
+    start = Graph(network.warmup * network.row_width)
+    initialiser = network.initialiser and start.build(start.call(network.initialiser, start.inputs)[kept])
+    return graph.build(results, initialiser)
+
+
+def fold_affine(network: Network, name: str) -> Network:
+    """Merge the affine layer called ``name`` into the affine layers that read exactly its results."""
+    position = next(i for i, layer in enumerate(network.layers) if layer.name == name)
+    inner, results = network.layers[position], np.arange(*network.first_slots[position : position + 2])
+    layers = list(network.layers)
+    for i, outer in enumerate(layers):
+        if outer.kind == "affine" and np.array_equal(outer.inputs, results):
+            weights, bias = outer["weights"] @ inner["weights"], outer["weights"] @ inner["bias"] + outer["bias"]
+            layers[i] = replace(outer, inputs=inner.inputs, arrays={"weights": weights, "bias": bias})
+    layers[position] = replace(inner, learned=True)  # if anything still reads it, it is part of the fit
+    graph = Graph(network.n_inputs)
+    return graph.build(graph.call(replace(network, layers=tuple(layers)), graph.inputs), network.initialiser)

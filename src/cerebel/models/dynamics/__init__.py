@@ -1,0 +1,1 @@
+"""Dynamic models: a stable linear backbone plus bounded corrections, trained on free-run error."""

@@ -1,0 +1,109 @@
+"""How far each parameter is expected to move, and the free-run objective that weighs that against the data.
+
+One rule serves a clean 65,000-row record and a noisy 150-row one. Each parameter has a Gaussian prior, and the data
+counts as its number of independent residuals over their variance, so the prior fades as the evidence grows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cerebel.network import Network
+from cerebel.network.free_run import FreeRunError, Segments
+from cerebel.network.objective import Free, Objective
+from cerebel.support.arrays import Floats
+
+# The prior's standard deviation, in units of the parameter's effect on the output: 1 changes it by all its movement.
+_BY_EFFECT = {"linear": 3.0, "mix.weights": 0.3, "rules": 0.3}
+# The same, for parameters that are in standard units already.
+_PLAIN = {"hidden": 2.0, "premises": 1.0, "sharpness.gain": 30.0, "knots": 1.0, "limits": 1.0, "regressor": 1.0}
+_OBSERVER = 0.1
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The parameters that training moves. In each ``Free``, ``ridge`` is one over the prior's variance.
+
+    ``units`` is a typical step in each, the network's first and then its initialiser's.
+    """
+
+    own: Free
+    initialiser: Free
+    units: Floats
+
+    @classmethod
+    def of(cls, network: Network, runs: Segments) -> "Prior":
+        """Centre a prior on an untrained network, measuring each weight's effect over some short runs."""
+        assert network.initialiser is not None
+        own = Free.of(network, {name: deviation**-2 for name, deviation in (_BY_EFFECT | _PLAIN).items()})
+        initialiser = Free.of(network.initialiser, _OBSERVER**-2)
+        by_effect = np.isin(own.index, Free.of(network, _BY_EFFECT).index)
+        weighted = replace(runs, weights=np.broadcast_to(1.0 / _movement(runs), runs.outputs.shape))
+        error = FreeRunError(network, weighted, Free(own.index, own.centre, 0.0 * own.ridge), _NONE)
+        effect = np.sqrt(np.diag(error.normal_equations(error.start)[0]) * network.n_outputs)
+        effect = np.nan_to_num(effect, nan=1.0, posinf=1.0)
+        # A weight with no effect yet, as on a state that nothing reads, must not be left free to explode.
+        effect = np.where(by_effect, effect.clip(max(0.03 * np.median(effect[by_effect]), 1e-3)), 1.0)
+        units = np.concatenate([np.where(by_effect, 1.0 / effect, own.ridge**-0.5), initialiser.ridge**-0.5])
+        return cls(replace(own, ridge=own.ridge * effect**2), initialiser, units)
+
+    def of_initialiser(self) -> "Prior":
+        """The same, with the network's own parameters held."""
+        return Prior(_NONE, self.initialiser, self.units[len(self.own.index) :])
+
+
+_NONE = Free(np.arange(0), np.empty(0), np.empty(0))
+
+
+def _movement(runs: Segments) -> Floats:
+    """How far each output typically moves from the start of a run."""
+    moved = runs.outputs[runs.rows] - runs.outputs[np.repeat(runs.starts - 1, runs.lengths)]
+    return np.sqrt(np.nanmean(moved**2, axis=0)).clip(1e-6)
+
+
+def correlation_time(residuals: Floats) -> float:
+    """How many consecutive residuals, (row, output), carry as much evidence as one independent one."""
+    spectrum = np.abs(np.fft.rfft(residuals, 2 ** len(residuals).bit_length() * 2, axis=0)) ** 2
+    correlation = np.fft.irfft(spectrum.sum(axis=1))[: max(2, len(residuals) // 20)]
+    if correlation[0] == 0.0:
+        return 1.0
+    return float(2.0 * correlation[: np.argmax(np.append(correlation, -1.0) < 0.0)].sum() / correlation[0] - 1.0)
+
+
+class Regularised(Objective):
+    """Free-run error, with each output weighed by its present error, and theta in the prior's units.
+
+    Multiply a cost by ``variance`` to get a mean squared error in standard units.
+    """
+
+    def __init__(self, network: Network, runs: Segments, prior: Prior, evidence: float = np.inf) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            errors = np.nan_to_num(runs.simulate(network) - runs.outputs[runs.rows]).clip(-1e3, 1e3)
+        variances = np.mean(errors**2, axis=0)
+        self.variance = max(float(variances.mean()), 1e-24)
+        weights = np.maximum(variances, 0.01 * self.variance) ** -0.5
+        overlap = len(runs.rows) / np.count_nonzero(np.bincount(runs.rows))
+        repetition = correlation_time(errors * weights) * overlap
+        repetition = max(repetition, len(errors) / evidence)
+        weighted = replace(runs, weights=np.broadcast_to(weights, runs.outputs.shape))
+        own, initialiser = (replace(free, ridge=0.0 * free.ridge) for free in (prior.own, prior.initialiser))
+        self._error, self._units = FreeRunError(network, weighted, own, initialiser), prior.units
+        self.start, self.centre = self._error.start / self._units, self._error.centre / self._units
+        self.ridge = repetition * np.concatenate([prior.own.ridge, prior.initialiser.ridge]) * self._units**2
+        self.n_residuals = self._error.n_residuals
+
+    def residuals(self, theta: Floats) -> Floats:  # noqa: D102
+        return self._error.residuals(theta * self._units)
+
+    def jacobian_blocks(self, theta: Floats) -> Iterator[tuple[Floats, Floats]]:  # noqa: D102
+        for block, residuals in self._error.jacobian_blocks(theta * self._units):
+            block *= self._units[:, None]
+            yield block, residuals
+
+    def parameters_at(self, theta: Floats) -> Floats:
+        """All of the network's own parameters."""
+        return self._error.parameters_at(theta * self._units)
+
+    def network_at(self, theta: Floats) -> Network:  # noqa: D102
+        return self._error.network_at(theta * self._units)

@@ -1,0 +1,191 @@
+"""The search for a dynamic model."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from cerebel.logs import Dataset
+from cerebel.models.dynamics import fitting, linear
+from cerebel.models.dynamics.fitting import Fit, Plan
+from cerebel.models.dynamics.signals import Signals
+from cerebel.network import Network
+from cerebel.network.free_run import Segments
+from cerebel.search import folds
+from cerebel.search.contest import Settings, Stage, Trial, relative_error
+from cerebel.search.proposals import MODELS, Entry, Proposals
+from cerebel.support.arrays import Floats
+from cerebel.support.errors import InputError, unknown_name
+
+_DEFAULT_WARMUP = 20
+_SEARCH_ROWS = 25_000
+_REFIT_ROWS = 200_000
+_PROBE_ROWS = 4000
+_MOST_PARAMETERS = 1500
+_RUNAWAY = 4.0  # a nonlinear model has diverged once it goes this many times farther than the log ever did
+
+
+class DynamicContest:
+    """Fits structures on free-run error, and scores them on stretches whose outputs they never saw.
+
+    A scored run starts where its record does and is never corrected, so slow drift counts in full.
+    """
+
+    def __init__(
+        self, dataset: Dataset, settings: Settings, warmup: int | None, unstable: bool, horizon: int | None
+    ) -> None:
+        self.settings = settings = replace(
+            settings, model=settings.model and settings.model.replace("_", "").replace("-", "")
+        )
+        if settings.model not in (None, *MODELS):
+            raise unknown_name("dynamic model", settings.model, MODELS)
+        whole = Signals.of([r.inputs for r in dataset.records], [r.outputs for r in dataset.records])
+        self.whole = whole.within(folds.thinned(whole.pieces, _REFIT_ROWS))
+        self.signals = signals = whole.within(folds.thinned(whole.pieces, _SEARCH_ROWS))
+        asked = _DEFAULT_WARMUP if warmup is None else warmup
+        if warmup is None and dataset.front:
+            asked -= dataset.front.warmup
+        self.warmup = max(1, min(asked, signals.longest // 3, signals.n_rows // 10))
+        while self.warmup > 1 and len(signals.regression_rows(self.warmup)) < len(signals.regression_rows(1)) // 3:
+            self.warmup -= 1
+        if len(signals.regression_rows(1)) < 20:
+            raise InputError(
+                "Too few rows: a dynamic model needs stretches of consecutive rows with every output measured."
+            )
+        self.horizon = horizon or (10 if unstable else None)
+        self.proposals = Proposals(signals, self.warmup, settings.model, may_integrate=not unstable)
+        self.runs = self._scored_runs()
+        scored = self.runs.rows[self.runs.bounds[1:] - 1] if self.horizon else self.runs.rows
+        split = folds.split(signals.pieces, folds.folds_for(signals.n_rows))
+        self.kept = [signals.within(kept) for kept, _ in split]
+        self._held = [np.flatnonzero(np.isin(scored, folds.rows_of(held))) for _, held in split]
+        self.held_rows = np.concatenate([scored[held] for held in self._held])
+        self.probe = self._probe()
+        self.budget = settings.effort * 20.0 * max(signals.n_rows / 1000, 0.5) ** 0.55
+
+    def _scored_runs(self) -> Segments:
+        if not self.horizon:
+            return self.signals.segments(self.warmup, self.signals.longest)
+        runs = self.signals.segments(
+            self.warmup, self.horizon, stride=1 + self.horizon * self.signals.n_rows // 500_000
+        )
+        full = runs.lengths == self.horizon
+        if full.sum() < 10:
+            raise InputError(f"The log's unbroken stretches are too short for a horizon of {self.horizon} rows.")
+        return replace(runs, starts=runs.starts[full], lengths=runs.lengths[full])
+
+    def _probe(self) -> Segments:
+        """New inputs of the same kind: the log's own, backwards, from where it starts."""
+        runs, signals = self.runs, self.signals
+        first = runs.starts[0]
+        lead_in = np.arange(first - self.warmup, first)
+        rows = np.concatenate([lead_in, signals.rows[::-1][:_PROBE_ROWS]])
+        return Segments(
+            signals.inputs[rows], signals.outputs[rows], np.array([self.warmup]), np.array([len(rows) - self.warmup])
+        )
+
+    def stages(self) -> list[Stage]:  # noqa: D102
+        proposals = self.proposals
+        stages = [Stage("Linear models", 0.15, proposals.linear_openers, proposals.linear_neighbours)]
+        if self.settings.model == "linear":
+            return [replace(stages[0], share=1.0)]
+        return [*stages, Stage("Nonlinear models", 0.85, proposals.nonlinear_openers, proposals.nonlinear_neighbours)]
+
+    def _plan(self, entry: Entry) -> Plan:
+        return Plan(max_iter=60 if self.settings.effort <= 1 else 100, horizon=self.horizon, cautious=entry.cautious)
+
+    def attempt(self, candidate: Entry) -> Trial:  # noqa: D102
+        structure, plan, fits = candidate.structure, self._plan(candidate), []
+        for fold, kept in enumerate(self.kept):
+            if len(kept.regression_rows(structure.warmup + 1)) < 10:
+                return Trial(candidate, 0.0)
+            rng = np.random.default_rng([self.settings.seed, fold, zlib.crc32(str(candidate).encode())])
+            start = fitting.untrained(structure, kept, plan, rng)
+            size = start.finished(kept).n_parameters
+            if size > (self.settings.max_params or _MOST_PARAMETERS):
+                return Trial(candidate, start.work, n_parameters=size)
+            # One large candidate must not use up the budget.
+            affordable = self.budget / 8 / len(self.kept) / fitting.iteration_work(start.network, kept.n_rows)
+            fits.append(fitting.train(start, kept, replace(plan, max_iter=int(np.clip(affordable, 8, plan.max_iter)))))
+        predictions = np.vstack([self._predict(fit.network)[held] for fit, held in zip(fits, self._held, strict=True)])
+        probes = np.array([self._probe_response(fit) for fit in fits])
+        error = np.inf if any(map(self._runs_away, fits)) else self.error_of(predictions)
+        work = sum(fit.work for fit in fits)
+        return Trial(candidate, work, fits, predictions, probes, error, size, fits[0].network.feedthrough)
+
+    def _predict(self, network: Network) -> Floats:
+        outputs, scaling = self.runs.simulate(network), self.signals.output_scaling
+        with np.errstate(over="ignore", invalid="ignore"):
+            return scaling.centre + scaling.spread * (outputs[self.runs.bounds[1:] - 1] if self.horizon else outputs)
+
+    def _probe_response(self, fit: Fit) -> Floats:
+        if self.horizon:
+            return np.zeros((1, 1))
+        return np.nan_to_num(self.probe.simulate(fit.network), nan=1e6).clip(-1e6, 1e6)
+
+    def _runs_away(self, fit: Fit) -> bool:
+        """A stable linear model cannot diverge, and an integrating output may rightly go anywhere."""
+        if fit.structure.linear or self.horizon:
+            return False
+        settles = ~np.array(fit.structure.integrating)
+        farthest = np.nanmax(np.abs(self.whole.outputs[self.signals.rows]), axis=0).clip(1.0)
+        reached = np.abs(np.vstack([self.probe.simulate(fit.network), self.runs.simulate(fit.network)])).max(axis=0)
+        return not (np.isfinite(reached).all() and (reached <= _RUNAWAY * farthest)[settles].all())
+
+    def error_of(self, predictions: Floats) -> float:  # noqa: D102
+        scaling = self.signals.output_scaling
+        targets = scaling.centre + scaling.spread * self.signals.outputs[self.held_rows]
+        return relative_error(predictions, targets, scaling.spread)
+
+    def _most_typical(self, trial: Trial) -> Fit:
+        """The fold's fit that does best on all the data while straying least from the other folds."""
+        strays = np.mean((trial.probes - np.median(trial.probes, axis=0)) ** 2, axis=(1, 2))
+        measured = self.signals.outputs[self.runs.rows]
+        errors = [np.nanmean((self.runs.simulate(fit.network) - measured) ** 2) for fit in trial.fits]
+        return trial.fits[int(np.argmin(strays + errors))]
+
+    def as_fitted(self, trial: Trial) -> Network:  # noqa: D102
+        return self._most_typical(trial).finished(self.signals)
+
+    def refit(self, trial: Trial) -> Network:  # noqa: D102
+        start, plan = self._most_typical(trial), self._plan(trial.candidate)
+        affordable = self.budget / 6 / fitting.iteration_work(start.network, self.whole.n_rows)
+        plan = replace(plan, max_iter=int(np.clip(affordable, 8, 3 * plan.max_iter)), tol=plan.tol / 3)
+        fit = fitting.refine_initialiser(fitting.refine(start, self.whole, plan), self.whole, plan)
+        return (start if self._runs_away(fit) else fit).finished(self.whole)
+
+    def advice(self, trials: list[Trial]) -> list[str]:  # noqa: D102
+        baseline = next((trial for trial in trials if trial.candidate.structure.linear), None)
+        if baseline is None:
+            return []
+        notes = []
+        if max(baseline.candidate.structure.delays) >= max(self.warmup - 2, 8):
+            notes.append(
+                f"The delay may be longer than the {self.warmup} rows searched. Raise --warmup, or lower the rate with --sample-time."
+            )
+        if not self.horizon and self._looks_unstable(baseline):
+            notes.append(
+                "This plant looks unstable, as when a balancing robot is logged under feedback: no free run can "
+                "follow it, so do not trust this model. Fit again with --unstable."
+            )
+        return notes
+
+    def _looks_unstable(self, baseline: Trial) -> bool:
+        """Whether letting a linear model be unstable makes it predict a few rows ahead far better."""
+        n_outputs = self.signals.outputs.shape[1]
+        order, plan = (3 if n_outputs == 1 else 2), Plan(max_iter=20, horizon=10)
+        structure = replace(
+            baseline.candidate.structure, integrating=(False,) * n_outputs, output_lags=order, input_lags=order
+        )
+        structure = replace(structure, delays=(1,) * len(structure.delays), history=min(self.warmup, 8))
+        signals = self.signals.within(folds.thinned(self.signals.pieces, 8000))
+        if structure.warmup > self.warmup or signals.longest < 100:
+            return False
+        free = fitting.fit(structure, signals, plan, np.random.default_rng(self.settings.seed))
+        growth = linear.spectral_radius(structure, fitting.backbone_weights(free.network)[0])
+        runs = signals.segments(self.warmup, 10, stride=3)
+        errors = [
+            np.nanmean((runs.simulate(fit.network) - signals.outputs[runs.rows]) ** 2)
+            for fit in (free, baseline.fits[0])
+        ]
+        return bool(growth > 1.0 + max(0.004, 20.0 / signals.longest) and errors[0] < 0.5 * errors[1])

@@ -1,0 +1,207 @@
+"""Which dynamic structures are worth trying."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cerebel.models.dynamics import linear
+from cerebel.models.dynamics.regressor_term import Regressor
+from cerebel.models.dynamics.signals import Signals
+from cerebel.models.dynamics.structure import Structure
+from cerebel.models.dynamics.terms import Cubic, Friction, Knots, Rules, Tanh
+from cerebel.models.lssvr import LSSVR
+from cerebel.models.rbf import RBFNetwork
+from cerebel.models.sfcm import SFCMNetwork
+from cerebel.search.contest import Trial
+
+_WRAPPED = {"rbf": (RBFNetwork, "n_units"), "sfcm": (SFCMNetwork, "n_clusters"), "lssvr": (LSSVR, "")}
+MODELS = ("linear", "narx", "statespace", "mlp", "anfis", *_WRAPPED)
+_SLOW = 0.25  # an output that changes by less than this share of its spread in one row may integrate
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A structure, how cautiously to fit it, and which random start to take."""
+
+    structure: Structure
+    cautious: bool = False
+    restart: int = 0
+
+    @property
+    def family(self) -> str:
+        """Its kind, in a word or two."""
+        return self.structure.family
+
+    def changed(self, **changes: Any) -> "Entry":
+        """The same, with some of the structure changed."""
+        return replace(self, structure=replace(self.structure, **changes))
+
+    def __str__(self) -> str:
+        return (
+            str(self.structure) + ", cautious fit" * self.cautious + f", start {self.restart + 1}" * bool(self.restart)
+        )
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """Suggests entries for some data, none of which needs more than ``warmup`` rows to start."""
+
+    signals: Signals
+    warmup: int
+    model: str | None
+    may_integrate: bool
+
+    def _allowed(self, entry: Entry) -> bool:
+        s, n_outputs = entry.structure, self.signals.outputs.shape[1]
+        lags = min(s.delays) >= 0 and s.output_lags >= 1 and s.input_lags >= 1 and s.warmup <= self.warmup
+        states = not s.states or n_outputs <= s.states <= n_outputs * s.output_lags
+        return lags and states and (self.model != "statespace" or s.linear or s.states > 0)
+
+    def _delays(self) -> tuple[int, ...]:
+        """For each input in turn, the delay at which a short ARX model has the least one-step error."""
+        signals, n_outputs = self.signals, self.signals.outputs.shape[1]
+        rows, delays = signals.regression_rows(self.warmup, 5000), [1] * signals.inputs.shape[1]
+        if len(rows) < 10 or self.warmup < 4:
+            return tuple(delays)
+        for i in range(len(delays)):
+            errors = []
+            for delays[i] in range(self.warmup):
+                structure = Structure(tuple(delays), (False,) * n_outputs, output_lags=4, input_lags=2)
+                regressors = linear.lag_regressors(structure, signals, signals.outputs, rows)
+                weights, bias = linear.regress(regressors, signals.outputs[rows])
+                errors.append(
+                    np.log(np.var(regressors @ weights.T + bias - signals.outputs[rows], axis=0) + 1e-20).sum()
+                )
+            # Among delays that chance could not tell apart, take the shortest.
+            delays[i] = max(1, int(np.argmax(np.array(errors) <= min(errors) + 6.0 * n_outputs / len(rows))))
+        return tuple(delays)
+
+    def _slow_outputs(self) -> tuple[bool, ...]:
+        varies = self.signals.output_scaling.spread > 0
+        return tuple(((self.signals.step_spread < _SLOW) & varies & self.may_integrate).tolist())
+
+    def _history(self) -> int:
+        return min(self.warmup, 20 if self.signals.step_spread.min() < 0.05 else 10)
+
+    def linear_openers(self, _: list[Trial]) -> Iterator[Entry]:
+        """Low and high orders at the estimated delay, at none, and as an integrator."""
+        found, slow = self._delays(), self._slow_outputs()
+        none, ones, zeros = (False,) * len(slow), (1,) * len(found), (0,) * len(found)
+        structures = [
+            Structure(found, none, 2, 2),
+            Structure(found, slow, 1, 1),
+            Structure(zeros, none, 1, 1),
+            Structure(ones, none, 1, 1),
+            Structure(zeros, none, 3, 4),
+            Structure(ones, none, 2, max(6, max(found) + 1)),
+            Structure(found, none, 4, 4),
+            Structure(found, slow, 2, 2, history=self._history()),
+            Structure(found, none, 1, 1),
+            Structure(zeros, none, 6, 7),
+            Structure(zeros, none, 10, 11),
+        ]
+        return filter(self._allowed, map(Entry, structures))
+
+    def _reshaped(self, entry: Entry) -> Iterator[Entry]:
+        """One change to the lags or delays."""
+        s = entry.structure
+        more = {"states": s.states + 1, "output_lags": s.output_lags + 1, "input_lags": s.input_lags + 1}
+        less = {"states": s.states - 1, "output_lags": s.output_lags - 1, "input_lags": max(1, s.input_lags - 1)}
+        if s.states:
+            yield from (entry.changed(**more), entry.changed(**less))[: 1 + (s.states > 1)]
+        else:
+            yield entry.changed(**more | {"states": 0})
+            yield entry.changed(input_lags=2 * s.input_lags)
+            yield entry.changed(delays=tuple(max(0, d - 1) for d in s.delays), input_lags=s.input_lags + 1)
+            yield entry.changed(delays=tuple(d + 1 for d in s.delays), input_lags=less["input_lags"])
+            yield entry.changed(output_lags=s.output_lags - 1)
+            yield entry.changed(input_lags=s.input_lags - 1)
+            yield entry.changed(history=0 if s.history else self._history())
+            yield entry.changed(output_lags=s.output_lags + 1)
+        for step in (1, -1):
+            yield entry.changed(delays=tuple(d + step for d in s.delays))
+        for i in range(len(s.delays) if 1 < len(s.delays) <= 4 else 0):
+            for step in (1, -1):
+                yield entry.changed(delays=tuple(d + step * (j == i) for j, d in enumerate(s.delays)))
+
+    def linear_neighbours(self, entry: Entry) -> Iterator[Entry]:
+        """Other lags and delays, and each slow output modelled the other way."""
+        s = entry.structure
+        flipped = [
+            entry.changed(
+                integrating=tuple(was != (j == i) for j, was in enumerate(s.integrating)),
+                output_lags=max(1, s.output_lags + (1 if s.integrating[i] else -1)),
+            )
+            for i in np.flatnonzero(self._slow_outputs())
+        ]
+        longer = entry.changed(output_lags=s.output_lags + 2, input_lags=s.input_lags + 2)
+        later = entry.changed(delays=tuple(d + 3 for d in s.delays))
+        return filter(self._allowed, [*flipped, *self._reshaped(entry), longer, later])
+
+    def nonlinear_openers(self, linear_trials: list[Trial]) -> Iterator[Entry]:
+        """Each kind of correction, on the best linear model and on a small one that is nearly as good."""
+        if not linear_trials:
+            return iter([])
+        best = linear_trials[0].candidate.structure
+        # A nonlinearity hides what extra lags would gain, and makes each one cost more.
+        small = min(
+            linear_trials, key=lambda t: t.merit + 0.1 * np.log2(_size(t.candidate.structure))
+        ).candidate.structure
+        cautious, n_outputs = self.signals.n_rows < 3000, len(best.integrating)
+        first = Entry(small, cautious)
+        order = max(small.output_lags, 2 - any(small.integrating))
+        wide = first.changed(output_lags=order, input_lags=max(small.input_lags, 2))
+        state = wide.changed(states=min(order, 4) + n_outputs - 1, history=self._history())
+        larger = state.changed(
+            states=state.structure.states + 1, output_lags=order + 1, input_lags=wide.structure.input_lags + 1
+        )
+        if self.model in _WRAPPED:
+            terms = [Regressor.sized(*_WRAPPED[self.model], size) for size in (4, 8)]
+            return filter(self._allowed, [entry.changed(terms=(term,)) for term in terms for entry in (first, wide)])
+        if self.model in ("mlp", "anfis"):
+            kind = Tanh if self.model == "mlp" else Rules
+            return filter(self._allowed, [entry.changed(terms=(kind(n),)) for n in (3, 5) for entry in (first, wide)])
+        entries = [
+            wide.changed(terms=(Tanh(4),)),
+            state.changed(terms=(Tanh(4),)),
+            first.changed(terms=(Friction(),)),
+            wide.changed(terms=(Cubic(2),)),
+            first.changed(terms=(Knots(),)),
+            state.changed(terms=(Tanh(2),), saturating=True),
+            state.changed(sensor_units=3),
+            wide.changed(terms=(Rules(3),)),
+            larger.changed(terms=(Tanh(4),)),
+            Entry(best, cautious).changed(terms=(Tanh(4),)),
+            state.changed(terms=(Knots(), Tanh(2))),
+            wide.changed(terms=(Friction(), Tanh(2)), history=self._history()),
+            larger.changed(terms=(Cubic(3),)),
+            larger.changed(sensor_units=3),
+        ]
+        return (
+            entry for entry in entries if self._allowed(entry) and (self.model != "narx" or not entry.structure.states)
+        )
+
+    def nonlinear_neighbours(self, entry: Entry) -> Iterator[Entry]:
+        """Larger terms, further kinds of term, other lags and another random start."""
+        s = entry.structure
+        kinds = {type(term) for term in s.terms}
+        grown = entry.changed(terms=tuple(term.resized(2.0) for term in s.terms), sensor_units=2 * s.sensor_units)
+        reshaped, added = list(self._reshaped(entry)), []
+        if self.model in (None, "narx", "statespace"):
+            added = [
+                entry.changed(terms=tuple(sorted((*s.terms, term), key=str)))
+                for term in (Tanh(3), Friction(), Knots())
+                if type(term) not in kinds
+            ]
+            added += [entry.changed(saturating=True), entry.changed(sensor_units=s.sensor_units or 3)]
+        shrunk = entry.changed(terms=tuple(term.resized(0.6) for term in s.terms))
+        others = [replace(entry, cautious=not entry.cautious), replace(entry, restart=entry.restart + 1), shrunk]
+        return filter(
+            self._allowed, [grown, *reshaped[:2], *added[:1], *others[:2], *added[1:], *reshaped[2:], others[2]]
+        )
+
+
+def _size(structure: Structure) -> int:
+    return structure.output_lags * len(structure.integrating) + structure.input_lags * len(structure.delays)

@@ -1,0 +1,121 @@
+"""Spending a budget on candidates, and choosing among them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+import numpy as np
+
+from cerebel.network import Network, ensemble
+from cerebel.search.contest import Contest, Stage, Trial
+from cerebel.support.errors import InputError
+from cerebel.support.parallel import Progress, run_tasks
+
+_BATCH = 8  # fixed, so that the path of the search does not depend on the number of cores
+_LEADERS = 3
+_COMMITTEE_SIZES = (3, 5, 7)
+
+
+@dataclass(frozen=True)
+class Committee:
+    """A candidate that is the median of other trials."""
+
+    members: tuple[Trial, ...]
+    family: str = "ensemble"
+
+    def __str__(self) -> str:
+        return f"median of {len(self.members)}: " + "; ".join(str(member.candidate) for member in self.members)
+
+
+@dataclass
+class Tournament:
+    """Runs a contest. ``trials`` is valid at every moment, so an interrupted search still has a winner."""
+
+    contest: Contest
+    jobs: int | None
+    scheduler: str | None
+    progress: Progress
+    trials: list[Trial] = field(default_factory=list)
+
+    def search(self) -> None:
+        """Run each stage until its share of the budget is spent, or its leaders have no untried neighbours."""
+        limit = 0.0
+        for stage in self.contest.stages():
+            limit += stage.share * self.contest.budget
+            self._run_stage(stage, limit)
+
+    def _run_stage(self, stage: Stage, limit: float) -> None:
+        first, openers = len(self.trials), list(stage.openers(self.ranked()))
+        self._report(stage)
+        while len(self.trials) == first or self._spent < limit:
+            batch = self._untried(openers) or self._untried(self._proposals(stage, self.trials[first:]))
+            if not batch:
+                return
+            for trial in run_tasks(self.contest.attempt, batch, self.jobs, self.scheduler):
+                self.trials.append(trial)
+                self._report(stage)
+
+    @staticmethod
+    def _proposals(stage: Stage, trials: list[Trial]) -> Iterable[Any]:
+        """The leaders' neighbours in turn, so that no one line takes the whole budget."""
+        leaders = sorted((trial for trial in trials if np.isfinite(trial.error)), key=lambda trial: trial.merit)
+        turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in leaders[:_LEADERS]))
+        return (candidate for candidate in chain.from_iterable(turns) if candidate is not None)
+
+    def _untried(self, candidates: Iterable[Any]) -> list[Any]:
+        tried = {trial.candidate for trial in self.trials}
+        return list(islice((candidate for candidate in dict.fromkeys(candidates) if candidate not in tried), _BATCH))
+
+    @property
+    def _spent(self) -> float:
+        return sum(trial.work for trial in self.trials)
+
+    def _report(self, stage: Stage) -> None:
+        self.progress(stage.title, min(99, int(100 * self._spent / self.contest.budget)), 100)
+
+    def ranked(self) -> list[Trial]:
+        """The trials that were fitted and did not diverge, best first."""
+        return sorted((trial for trial in self.trials if np.isfinite(trial.error)), key=lambda trial: trial.merit)
+
+    def finalists(self) -> list[Trial]:
+        """What may be chosen, best first: the trials of the family asked for, and medians of the best few."""
+        settings, ranked = self.contest.settings, self.ranked()
+        if not ranked:
+            raise InputError(self._why_nothing_fits())
+        if settings.model not in (None, "linear"):
+            return [trial for trial in ranked if trial.candidate.family != "linear"] or ranked
+        steady = sorted(ranked, key=lambda trial: trial.risk)
+        sizes = [size for size in _COMMITTEE_SIZES[: 2 + (settings.effort > 1)] if size <= len(steady)]
+        committees = [self._committee(steady[:size]) for size in sizes if settings.model is None]
+        allowed = [trial for trial in committees if trial.n_parameters <= (settings.max_params or np.inf)]
+        return sorted(ranked + allowed, key=lambda trial: trial.merit)
+
+    def _why_nothing_fits(self) -> str:
+        smallest = min((trial.n_parameters for trial in self.trials if trial.n_parameters), default=0)
+        if (most := self.contest.settings.max_params) and smallest > most:
+            return f"No model has as few as {most} parameters: the smallest tried has {smallest}."
+        return "No model could be fitted: the log has too few unbroken rows in which every output was measured."
+
+    def _committee(self, members: list[Trial]) -> Trial:
+        predictions = np.median([member.predictions for member in members], axis=0)
+        return Trial(
+            Committee(tuple(members)),
+            work=0.0,
+            predictions=predictions,
+            probes=np.median([member.probes for member in members], axis=0),
+            error=self.contest.error_of(predictions),
+            n_parameters=sum(member.n_parameters for member in members),
+            feedthrough=any(member.feedthrough for member in members),
+        )
+
+    def network(self, winner: Trial, refit: bool) -> Network:
+        """The winner's network: fitted on all the data, or else as it was scored."""
+        members = winner.candidate.members if isinstance(winner.candidate, Committee) else (winner,)
+        networks = [] if refit else [self.contest.as_fitted(member) for member in members]
+        if refit:
+            self.progress("Refitting on all the data", 0, len(members))
+            for network in run_tasks(self.contest.refit, members, self.jobs, self.scheduler):
+                networks.append(network)
+                self.progress("Refitting on all the data", len(networks), len(members))
+        return ensemble(networks) if len(networks) > 1 else networks[0]
