@@ -21,3 +21,20 @@ def sample_rows(rows: Floats, most: int, seed: Seed) -> Floats:
     if len(rows) <= most:
         return rows
     return rows[np.sort(check_random_state(seed).choice(len(rows), most, replace=False))]
+
+
+def members(labels: Ints) -> list[Ints]:
+    """Return the row numbers of each distinct label, in the order of the labels."""
+    order = labels.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def renumber(labels: Ints) -> Ints:
+    """Number the distinct labels from 0, in the order in which they first appear."""
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[inverse]
+
+
+def centroids(rows: Floats, labels: Ints) -> Floats:
+    """Return the mean row of each label, for labels that run from 0 without a gap."""
+    return np.column_stack([np.bincount(labels, column) for column in rows.T]) / np.bincount(labels)[:, None]
