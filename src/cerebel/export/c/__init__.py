@@ -1,0 +1,1 @@
+"""C for microcontrollers, in floating or fixed point, checked against Python."""

@@ -1,0 +1,128 @@
+"""Choosing the cheapest arithmetic that agrees with Python."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cerebel.export.c.check import Check, compare
+from cerebel.export.c.files import check_name
+from cerebel.export.c.fixed.formats import Formats
+from cerebel.export.c.floating import float_files
+from cerebel.export.c.host import Compiled, host_compiler
+from cerebel.export.c.subject import Subject
+from cerebel.export.c.trials import Trial, make_trials
+from cerebel.support.errors import InputError
+from cerebel.support.files import PathLike, write_files
+
+_FLOAT_TOLERANCE, _STATIC_TOLERANCE, _FREE_RUN_TOLERANCE = 1e-4, 1e-3, 1e-2
+# Trials are only a sample, so a form is taken at once only if it stays within this share of the tolerance.
+_STATIC_MARGIN, _FREE_RUN_MARGIN = 0.7, 0.1
+
+
+@dataclass(frozen=True)
+class CExport:
+    """What ``to_c`` gives.
+
+    Attributes
+    ----------
+    files
+        The text of the header and of the source, by file name.
+    arithmetic
+        "float", "paired float", "16-bit" or "32-bit".
+    formats
+        In fixed point, the ``offset`` and ``step`` of the ``inputs`` and ``outputs``; otherwise None.
+    check
+        How it compared with Python, or None if there was no compiler.
+    tolerance
+        The error allowed, as a share of each output's range.
+    """
+
+    subject: Subject = field(repr=False)
+    name: str
+    files: dict[str, str] = field(repr=False)
+    arithmetic: str
+    formats: Formats | None = field(repr=False)
+    tolerance: float
+    check: Check | None = None
+    notes: tuple[str, ...] = ()
+
+    def save(self, folder: PathLike) -> list[Path]:
+        """Write both files into ``folder``, giving their paths."""
+        contents: dict[Path, str | bytes] = {Path(folder, name): text for name, text in self.files.items()}
+        write_files(contents)
+        return list(contents)
+
+    def compile(self) -> Compiled:
+        """Compile it for this computer, so that it can take the model's or controller's place in a simulation."""
+        return Compiled(self.subject, self.name, self.files, self.formats is not None)
+
+
+def to_c(source: Any, name: str = "model", *, fixed: bool = False, tolerance: float | None = None) -> CExport:
+    """Translate a model, a fitted estimator or pipeline, or a controller into C, and check it against Python.
+
+    Parameters
+    ----------
+    name
+        Names the two files, and begins every name in them.
+    fixed
+        Use integers only. Controllers cannot.
+    tolerance
+        The worst error allowed, as a share of each output's range. The default is 1e-4 in floating point; in fixed
+        point it is 1e-3, or 1e-2 over a free run.
+
+    Raises
+    ------
+    InputError
+        If even the widest arithmetic misses the tolerance.
+    """
+    check_name(name)
+    subject = Subject.of(source)
+    if fixed and subject.kind == "controller":
+        raise InputError("Controllers export in floating point only. Leave out --fixed.")
+    if tolerance is not None and not 0 < tolerance < 1:
+        raise InputError(f"The tolerance is a share of the output range, between 0 and 1; got {tolerance}.")
+    static = subject.kind == "static"
+    allowed = tolerance or (_FLOAT_TOLERANCE if not fixed else _STATIC_TOLERANCE if static else _FREE_RUN_TOLERANCE)
+    trials = make_trials(subject)
+    forms = _forms(subject, name, fixed, trials, allowed)
+    if host_compiler() is None:
+        safest = next(form for form in forms if form.arithmetic in ("32-bit", "float" if static else "paired float"))
+        return replace(safest, notes=("No C compiler was found, so this export is unchecked. Install gcc or clang.",))
+    tried = []
+    for form in forms:
+        check = compare(subject, form.compile(), trials, form.formats, allowed)
+        tried.append((check, form))
+        if check.error <= allowed * (_STATIC_MARGIN if static else _FREE_RUN_MARGIN):
+            break
+    check, form = min(tried, key=lambda pair: pair[0].error)
+    if check.error > allowed:
+        raise InputError(_refusal(form, check))
+    return replace(form, check=check, notes=tuple(_notes(form, check)))
+
+
+def _forms(subject: Subject, name: str, fixed: bool, trials: list[Trial], allowed: float) -> Iterator[CExport]:
+    """Write each form in turn, the cheapest first."""
+    for arithmetic in ("float", "paired float"):
+        yield CExport(subject, name, float_files(subject, name, arithmetic != "float"), arithmetic, None, allowed)
+
+
+def _notes(form: CExport, check: Check) -> Iterator[str]:
+    if check.at_jumps:
+        yield (
+            f"In {check.at_jumps} of {check.rows:,} rows the model was at a jump, as between two classes, and rounding "
+            "chose the other side. The worst error leaves those out."
+        )
+
+
+def _refusal(form: CExport, check: Check) -> str:
+    if form.formats and check.rounding > check.error / 2:
+        cause = "The model is so sensitive that rounding its inputs to 16 bits already does most of that."
+    else:
+        cause = "The model magnifies rounding errors, as large weights that cancel or a nearly unstable state do."
+    other = "export in floating point, " * bool(form.formats)
+    return (
+        f"The C would be off by {100 * check.error:.3g}% of the output range, even in {form.arithmetic} arithmetic, "
+        f"and {100 * form.tolerance:.3g}% is allowed. Nothing was written. {cause} You can {other}fit a smaller or more "
+        "strongly regularised model, or accept the error with --tolerance."
+    )
