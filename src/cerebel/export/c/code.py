@@ -146,10 +146,11 @@ class Code:
         self._statements[name] = f"{self.ctype} {name}[{count}];\n{loop}"
         return [f"{name}[{i}]" for i in range(count)]
 
-    def fold(self, start: str, term: str, finish: str, **operands: Any) -> list[str]:
+    def fold(self, start: str, term: str, finish: str, ctype: str = "", **operands: Any) -> list[str]:
         """For each of m rows, run the statement ``start``, then ``term`` for each of n columns, and give ``finish``.
 
-        The fields are lists of n values, and constants shaped (m, n) or, one for each row, (m,).
+        The fields are lists of n values, and constants shaped (m, n) or, one for each row, (m,). ``ctype`` is the
+        result's type, if not the usual one.
         """
         n = next(len(values) for values in operands.values() if isinstance(values, list))
         m = next((len(values) for values in operands.values() if isinstance(values, np.ndarray)), 1)
@@ -165,7 +166,7 @@ class Code:
         results = [f"{name}[{j}]" for j in range(m)] if m > 1 else [name]
         body = f"{fill(start, 0)}\n{terms}\n{name}{'[j]' * (m > 1)} = {fill(finish, 0)};"
         block = f"[{m}];\n{_loop('j', m, body)}" if m > 1 else f";\n{{\n{_indent(body)}\n}}"
-        self._statements[name] = f"{self.ctype} {name}{block}"
+        self._statements[name] = f"{ctype or self.ctype} {name}{block}"
         return results
 
     def argmax(self, values: list[Value], above: str, finish: str) -> list[str]:

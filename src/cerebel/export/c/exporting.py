@@ -5,9 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cerebel.export.c.check import Check, compare
 from cerebel.export.c.files import check_name
 from cerebel.export.c.fixed.formats import Formats
+from cerebel.export.c.fixed.program import fixed_files
 from cerebel.export.c.floating import float_files
 from cerebel.export.c.host import Compiled, host_compiler
 from cerebel.export.c.subject import Subject
@@ -17,7 +20,10 @@ from cerebel.support.files import PathLike, write_files
 
 _FLOAT_TOLERANCE, _STATIC_TOLERANCE, _FREE_RUN_TOLERANCE = 1e-4, 1e-3, 1e-2
 # Trials are only a sample, so a form is taken at once only if it stays within this share of the tolerance.
-_STATIC_MARGIN, _FREE_RUN_MARGIN = 0.7, 0.1
+_STATIC_MARGIN, _FREE_RUN_MARGIN = 0.7, 0.25
+# The arithmetic, and how many times the training range the integers at the inputs and at the outputs cover.
+_STATIC_FORMS = [("16-bit", 2, 4), ("32-bit", 2, 4)]
+_DYNAMIC_FORMS = [("32-bit", 2, 4), ("32-bit", 2, 2)]
 
 
 @dataclass(frozen=True)
@@ -103,8 +109,15 @@ def to_c(source: Any, name: str = "model", *, fixed: bool = False, tolerance: fl
 
 def _forms(subject: Subject, name: str, fixed: bool, trials: list[Trial], allowed: float) -> Iterator[CExport]:
     """Write each form in turn, the cheapest first."""
-    for arithmetic in ("float", "paired float"):
-        yield CExport(subject, name, float_files(subject, name, arithmetic != "float"), arithmetic, None, allowed)
+    if not fixed:
+        for arithmetic in ("float", "paired float"):
+            yield CExport(subject, name, float_files(subject, name, arithmetic != "float"), arithmetic, None, allowed)
+        return
+    seen = np.vstack([trial.outputs(subject.network) for trial in trials])
+    for arithmetic, input_room, output_room in _STATIC_FORMS if subject.kind == "static" else _DYNAMIC_FORMS:
+        formats = Formats.of(subject, seen, input_room, output_room)
+        files = fixed_files(subject, name, formats, trials, narrow=arithmetic == "16-bit")
+        yield CExport(subject, name, files, arithmetic, formats, allowed)
 
 
 def _notes(form: CExport, check: Check) -> Iterator[str]:
