@@ -1,5 +1,6 @@
 """What a cell of text holds: a number however it is spelled, a time of day, a missing value or a label."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -31,6 +32,7 @@ def is_missing(cell: str) -> bool:
     return bool(_MISSING.fullmatch(cell))
 
 
+@functools.lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     """Tell whether a cell looks like a number or a time."""
     if _split_number(cell) or _HEXADECIMAL.fullmatch(cell) or cell.lower() in _TRUTH:

@@ -1,7 +1,7 @@
 """From logs to the records that a model is fitted on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,8 @@ class Dataset:
         The labels, if the output is text; the records then hold indices into them.
     sources, front
         The raw channels behind the inputs, and the network from them to the inputs; None if nothing is derived.
+    raw_records
+        The same rows as ``records``, with the sources as inputs.
     """
 
     inputs: tuple[Channel, ...]
@@ -68,6 +70,7 @@ class Dataset:
     classes: tuple[str, ...] = ()
     sources: tuple[Channel, ...] = ()
     front: Network | None = None
+    raw_records: list[Record] = field(default_factory=list)
 
 
 def gather(
@@ -104,6 +107,9 @@ def gather(
     classes = _find_classes(opened, output_terms) if static else ()
     in_order = not static or any(term.has_state for term in input_terms + output_terms)
     picks = [_Pick(log, pick_signals(log, input_terms), pick_signals(log, output_terms, classes), []) for log in opened]
+    for signals in zip(*(pick.outputs for pick in picks), strict=True):
+        if all(np.isnan(signal.values).all() for signal in signals):
+            raise InputError(f"{signals[0].name} has no values in {picks[0].log.name}.")
     picks = [_check_spikes(pick, in_order, repair) for pick in picks]
     input_units, output_units = _agreed_units(picks, "inputs"), _agreed_units(picks, "outputs")
     sampled, step, notes = _sample_alike(picks, sample_time, in_order)
@@ -117,7 +123,13 @@ def gather(
     sources = _channels([Term(name) for name in input_units], input_units, [part.inputs for part in stretches])
     front = _build_front(input_terms, sources, stretches, step)
     lag = max(term.lag for term in input_terms)
-    records = [record for stretch in stretches for record in _to_records(stretch, front, lag, in_order)]
+    raw_records, records = [], []
+    for stretch in stretches:
+        derived = front.simulate(stretch.inputs) if front else stretch.inputs
+        for span in _measured_spans(stretch.outputs, lag, in_order):
+            time = None if stretch.time is None else stretch.time[span]
+            raw_records.append(Record(stretch.inputs[span], stretch.outputs[span], time))
+            records.append(Record(derived[span], stretch.outputs[span], time))
     if not records:
         raise InputError("No row has both its inputs and an output.")
     if step is not None and not static:
@@ -131,6 +143,7 @@ def gather(
         classes,
         sources,
         front,
+        raw_records,
     )
 
 
@@ -228,18 +241,12 @@ def _build_front(
     return derive(sized, sources, step)
 
 
-def _to_records(stretch: Stretch, front: Network | None, lag: int, in_order: bool) -> list[Record]:
-    """Derive the inputs, and keep the parts that have measured outputs. A long silence of all outputs splits them."""
-    inputs = front.simulate(stretch.inputs) if front else stretch.inputs
-    measured = lag + np.flatnonzero(~np.isnan(stretch.outputs[lag:]).all(axis=1))
-    if not len(measured):
-        return []
-    longest = max(_LONGEST_UNSCORED, 5 * np.median(np.diff(measured))) if in_order and len(measured) > 1 else np.inf
-    spans = [
-        slice(rows[0], rows[-1] + 1) for rows in np.split(measured, np.flatnonzero(np.diff(measured) > longest) + 1)
-    ]
-    time = stretch.time
-    return [Record(inputs[span], stretch.outputs[span], None if time is None else time[span]) for span in spans]
+def _measured_spans(outputs: Floats, first: int, in_order: bool) -> list[slice]:
+    """Find the spans, from row ``first`` on, that start and end with a measured output and have no long silence."""
+    rows = first + np.flatnonzero(~np.isnan(outputs[first:]).all(axis=1))
+    longest = max(_LONGEST_UNSCORED, 5 * np.median(np.diff(rows))) if in_order and len(rows) > 1 else np.inf
+    spans = np.split(rows, np.flatnonzero(np.diff(rows) > longest) + 1)
+    return [slice(span[0], span[-1] + 1) for span in spans if len(span)]
 
 
 def _channels(terms: list[Term], units: dict[str, str], parts: list[Floats]) -> tuple[Channel, ...]:

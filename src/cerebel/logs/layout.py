@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ COMMENT = re.compile(r"\s*(?:[#%]+(?!N/A|NV|[A-Z/0]+[!?])|//+)\s*")
 
 # Between spaces, a quoted name, a date with its time, and a name with its unit are each one cell.
 _WORD = re.compile(rf"\"[^\"]*\"|(?i:date\s+time\b)|\d+[-/.]\d+[-/.]\d+\s+{TIME_OF_DAY}|[^\s\[(]+ [\[(]\S*[\])]|\S+")
-_SAMPLED_CELLS = 3000
+_SAMPLED_CELLS = 1500
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,15 @@ def find_layout(lines: Sequence[str], name: str, separators: Sequence[str] = SEP
         decimal = ","
     filled = [any(column) for column in zip(*rows, strict=True)]
     headings, units, first_line = _Header(lines, separator, numeric, filled, name).find()
+    if separator == "," and len(numeric) == 2 and first_line and not headings and _is_one_column(sample):
+        return find_layout(lines, name, ";")
     numeric += [False] * (len(headings) - len(numeric))
     return Layout(separator, decimal, numeric, headings + [""] * (len(numeric) - len(headings)), units, first_line)
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Tell whether the lines are one name above numbers with decimal commas, rather than two columns."""
+    return "," not in lines[0] and all(re.fullmatch(r"-?\d+(,\d+)?", line.strip()) for line in lines[1:])
 
 
 def _spread_sample(lines: list[str]) -> list[str]:
@@ -82,7 +89,9 @@ def _spread_sample(lines: list[str]) -> list[str]:
 def _usual_rows(lines: list[str], separator: str) -> list[list[str]]:
     """Split the lines, and keep the rows that hold numbers and have the commonest width."""
     rows = [row for row in (split_line(line, separator) for line in lines) if any(map(is_value, row))]
-    widths = Counter(map(len, rows))
+    widths: dict[int, float] = defaultdict(float)
+    for row in rows:  # a row of a table counts for more than a setting with its name
+        widths[len(row)] += sum(map(is_value, row)) ** 2 / max(sum(map(bool, row)), 1) ** 2
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     return [row for row in rows if len(row) == usual] if 4 * len(rows) >= len(lines) or len(lines) < 200 else []
 
@@ -127,7 +136,11 @@ class _Header:
         line = self.lines[index]
         line = line[comment.end() :] if (comment := COMMENT.match(line)) else line
         line = re.sub(r"^(columns?|fields?|header|format): *", "", line, flags=re.I)
-        return split_line(line, separator) if separator else re.split(r"\s{2,}|\t", line.strip())
+        cells = split_line(line, separator) if separator else re.split(r"\s{2,}|\t", line.strip())
+        if separator == "\t" and cells[0] and sum(map(bool, cells)) == sum(self.filled):  # tabs doubled to line up
+            words = filter(None, cells)
+            return [next(words) if filled else "" for filled in self.filled]
+        return [cell.rstrip(",;") for cell in cells]
 
     def _is_data(self, line: str) -> bool:
         cells = split_line(line, self.separator)

@@ -32,6 +32,7 @@ _BRACKETED = re.compile(r"(.*?\S)[\s_]*(?:\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)
 _AFTER_SLASH = re.compile(r"(.*?\S) (?:/|in) (\S+)")
 _INDEX = re.compile(r"[\d, ]+|[tkni]([-+]\d+)?")  # q[0] and y(k-1) have no unit
 _FUNCTION = re.compile(r"(derivative|difference|unwrap|sin|cos|tan|tanh|sign|abs|log|exp|sqrt)\(")
+_QUOTED = re.compile(r"""^(["'])(.*)\1$""")
 _SUFFIX = re.compile(r"_((?:rad|deg|mm|m)(?:_s2?)?|m?[VA]|Nm?|rpm|Hz|cm)$")
 
 
@@ -80,7 +81,7 @@ def name_columns(headings: Sequence[object], units: Sequence[str] = ()) -> dict[
 
     Columns without a heading are numbered. Twins are all renamed, so that asking for the shared name picks neither.
     """
-    full = [tidy(heading) or f"col{number}" for number, heading in enumerate(headings, 1)]
+    full = [_QUOTED.sub(r"\2", tidy(heading)) or f"col{number}" for number, heading in enumerate(headings, 1)]
     split = [split_unit(heading) for heading in full]
     short_uses, full_uses = Counter(name for name, _ in split), Counter(full)
     named: dict[str, str] = {}

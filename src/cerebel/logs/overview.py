@@ -16,6 +16,7 @@ from cerebel.support.arrays import Floats
 _COMMAND_WORDS = {"u", "in", "input", "cmd", "command", "pwm", "duty", "volts", "voltage", "throttle", "control"}
 _SET_POINT_WORDS = {"ref", "reference", "setpoint", "target", "desired", "index", "seq", "id", "sample", "step"}
 _MOST_SUGGESTED = 6
+_ROWS_COMPARED = 200_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def overview(log: Log) -> Overview:
         found = describe_timeline(stream, in_order=not log.is_bag)
         notes += [f"{topic}: {note}" if len(streams) > 1 else note for note in found]
     usable = streams if log.is_bag else streams[:1]
-    return Overview(channels, notes, *_guess_roles(usable, log.is_bag))
+    return Overview(channels, notes, *_guess_roles(usable))
 
 
 def curve(log: Log, name: str) -> tuple[Floats, Floats]:
@@ -82,8 +83,8 @@ def _summarise(stream: Stream, name: str, log_name: str) -> ChannelSummary:
     return ChannelSummary(name, signal.unit, kind, len(known), len(values) - len(known), rate, gaps, low, high)
 
 
-def _guess_roles(streams: list[Stream], is_bag: bool) -> tuple[list[str], list[str], bool]:
-    """Take as inputs what is named or shaped like a command, and as output what follows them most closely."""
+def _guess_roles(streams: list[Stream]) -> tuple[list[str], list[str], bool]:
+    """Take as inputs what is named like a command, or else the first channel; as output, what best follows them."""
     moving = {
         name: stream
         for stream in streams
@@ -100,13 +101,11 @@ def _guess_roles(streams: list[Stream], is_bag: bool) -> tuple[list[str], list[s
     named = [name for name in moving if _named(name, _COMMAND_WORDS)]
     inputs = (named if 0 < len(named) < len(moving) else list(moving)[:1])[:_MOST_SUGGESTED]
     others = [name for name in moving if name not in named + inputs] or list(moving)[-1:]
-    if is_bag:
-        return inputs, [max(others, key=lambda name: _likeness(moving, inputs, name))], False
-    return inputs, others[-1:], False
+    return inputs, [max(others, key=lambda name: _likeness(moving, inputs, name))], False
 
 
 def _moves(values: np.ndarray) -> bool:
-    known = values[~np.isnan(values)]
+    known = values[~np.isnan(values)][:_ROWS_COMPARED]
     return len(known) > 2 and bool(np.ptp(np.diff(known)) > 0)  # neither a constant nor a counter
 
 
@@ -115,12 +114,14 @@ def _named(name: str, words: set[str]) -> bool:
 
 
 def _likeness(streams: dict[str, Stream], inputs: list[str], name: str) -> float:
-    """The largest correlation of a topic's field with any input."""
+    """The largest correlation of any input with a channel, or with its rate of change."""
+    time, values = _samples(streams[name], name)
+    commands = [np.interp(time, *_samples(streams[channel], channel)) for channel in inputs]
+    pairs = [(y, u) for u in commands for y in (values, np.gradient(values))]
+    return max((abs(np.corrcoef(y, u)[0, 1]) for y, u in pairs if np.ptp(u) and np.ptp(y)), default=0.0)
 
-    def samples(channel: str) -> tuple[Floats, Floats]:
-        values = streams[channel].columns[channel]
-        return np.asarray(streams[channel].time)[~np.isnan(values)], values[~np.isnan(values)]
 
-    time, values = samples(name)
-    commands = [np.interp(time, *samples(channel)) for channel in inputs]
-    return max((abs(np.corrcoef(values, command)[0, 1]) for command in commands if np.ptp(command)), default=0.0)
+def _samples(stream: Stream, name: str) -> tuple[Floats, Floats]:
+    """The known values of a channel, with their stamps in a bag and their row numbers in a table."""
+    rows = np.flatnonzero(~np.isnan(stream.columns[name]))[:_ROWS_COMPARED]
+    return rows.astype(np.float64) if stream.stamps is None else stream.stamps[rows], stream.columns[name][rows]

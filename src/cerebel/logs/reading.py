@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -98,7 +99,8 @@ def _read_parquet(path: Path) -> Log:
 
 def _read_workbook(path: Path) -> Log:
     """Read the sheet with the most numbers. It goes through the text reader, since it is laid out as freely."""
-    with import_extra("python_calamine", "excel").CalamineWorkbook.from_path(str(path)) as book:
+    workbook = import_extra("python_calamine", "excel").CalamineWorkbook
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning), workbook.from_path(str(path)) as book:
         sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     sizes = {name: sum(isinstance(cell, float | int) for row in rows for cell in row) for name, rows in sheets.items()}
     chosen = max(sizes, key=sizes.__getitem__)

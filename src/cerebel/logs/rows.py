@@ -70,7 +70,7 @@ def describe_timeline(stream: Stream, in_order: bool = True) -> list[str]:
     if line.gaps.any():
         longest = np.diff(line.time)[line.gaps[1:]].max()
         gaps = count(line.gaps.sum(), "gap")
-        notes.append(f"Split at {gaps} of up to {longest:.3g} s, {_after(line, line.gaps)}.")
+        notes.append(f"Time has {gaps} of up to {longest:.3g} s, {_after(line, line.gaps)}: a new record starts there.")
     if not in_order:
         return notes
     if line.reordered:

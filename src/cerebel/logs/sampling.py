@@ -54,10 +54,10 @@ def sample(log: Log, inputs: list[Signal], outputs: list[Signal], step: float | 
     if all(signal.stream is stream for signal in signals):
         if line is None:
             return keep_rows(inputs, outputs, in_order)
-        slower_outputs = any(signal.is_sparse for signal in outputs)
-        if step is None and (not in_order or (line.steady and not slower_outputs)):
+        even = line.steady and not _take_turns(inputs, outputs)
+        if step is None and (not in_order or (even and not any(map(_is_slower, outputs)))):
             return keep_rows(inputs, outputs, in_order)
-        if step is not None and line.steady and abs(line.step / step - 1) <= line.tolerance:
+        if step is not None and even and abs(line.step / step - 1) <= line.tolerance:
             return keep_rows(inputs, outputs, in_order)
     elif any(signal.stream.time is None for signal in signals):
         lengths = ", ".join(f"{signal.name} has {len(signal.values):,}" for signal in signals)
@@ -69,6 +69,17 @@ def sample(log: Log, inputs: list[Signal], outputs: list[Signal], step: float | 
     elif outputs or not (log.is_bag or any(signal.is_sparse for signal in inputs)):  # commands alone may be slow
         _refuse_slower(traces, step, log.name)
     return onto_grid(runs, len(inputs), step, log.name)
+
+
+def _take_turns(inputs: list[Signal], outputs: list[Signal]) -> bool:
+    """Tell whether a table's rows are separate messages, so that an input's rows mostly lack an output."""
+    silent = [np.isnan(one.values[~np.isnan(other.values)]) for other in inputs if other.is_sparse for one in outputs]
+    return any(rows.mean() > 0.5 for rows in silent)
+
+
+def _is_slower(signal: Signal) -> bool:
+    """Tell whether a signal regularly skips rows, rather than dropping out now and then."""
+    return signal.is_sparse and bool(np.median(np.diff(np.flatnonzero(~np.isnan(signal.values)))) >= 2)
 
 
 def _own_step(traces: list[Trace], n_inputs: int, name: str) -> float:

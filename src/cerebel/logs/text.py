@@ -76,6 +76,29 @@ def _until_quote(file: TextIO) -> Iterator[str]:
             return
 
 
+def _count(text: str, character: str) -> int:
+    """As ``text.count``, several times faster."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
+
+
+class _GrowingColumn:
+    """Numbers of one type are appended in place, so that a long column is never held twice."""
+
+    def __init__(self) -> None:
+        self._parts: list[tuple[np.dtype, bytearray | np.ndarray]] = []
+
+    def extend(self, values: np.ndarray) -> None:
+        kind, last = self._parts[-1] if self._parts else (None, None)
+        if isinstance(last, bytearray) and kind == values.dtype:
+            last.extend(np.ascontiguousarray(values).data)
+        else:
+            self._parts.append((values.dtype, values if values.dtype == object else bytearray(values.tobytes())))
+
+    def values(self) -> np.ndarray:
+        arrays = [np.frombuffer(part, kind) if isinstance(part, bytearray) else part for kind, part in self._parts]
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
 class _Body:
     """The rows of a table, gathered block by block."""
 
@@ -83,7 +106,7 @@ class _Body:
         self.layout, self.name = layout, name
         self.width = len(layout.numeric)
         self.next_line = layout.first_line + 1
-        self.parts: list[list[np.ndarray]] = [[] for _ in range(self.width)]
+        self.columns = [_GrowingColumn() for _ in range(self.width)]
         self.lines: list[Sequence[int]] = []
         self.headers: list[int] = []
         self.skipped: list[int] = []
@@ -94,7 +117,7 @@ class _Body:
         """Take in a block of lines. Only the file's last line can lack its line break."""
         block, newline, last = block.rpartition("\n")
         if newline:
-            numbers = range(self.next_line, self.next_line + block.count("\n") + 1)
+            numbers = range(self.next_line, self.next_line + _count(block, "\n") + 1)
             self.next_line = numbers.stop
             if (frame := self._parse_regular(block, len(numbers))) is not None:
                 self._keep(frame, numbers)
@@ -125,9 +148,8 @@ class _Body:
             self.notes.append(f"{self.name} has no header, so its {count(self.width, 'column')} are col1, col2, ...")
         units = name_columns(self.layout.headings, self.layout.units)
         columns = {}
-        for name, heading, parts in zip(units, self.layout.headings, self.parts, strict=True):
-            values = np.concatenate(parts)[:rows]
-            parts.clear()
+        for name, heading in zip(units, self.layout.headings, strict=True):
+            values = self.columns.pop(0).values()[:rows]
             if heading or not pd.isna(values).all():
                 columns[name] = values
         origin = Origin(self.name, self._place, self.layout.decimal, numbered=not headed)
@@ -152,9 +174,7 @@ class _Body:
     def _parse_regular(self, block: str, rows: int) -> pd.DataFrame | None:
         """Parse a block in one go, unless some line in it is not an ordinary row."""
         separator = self.layout.separator
-        if "\0" in block or (separator != SPACES and block.count(separator) != rows * (self.width - 1)):
-            return None
-        if self.layout.decimal == separator:
+        if "\0" in block or self.layout.decimal == separator:
             return None
         try:
             frame = self._parse(block, separator)
@@ -166,8 +186,10 @@ class _Body:
         parsed = [column for column in numbers if column.dtype.kind in "fiub"]
         if frame[0].dtype.kind not in "fiub" and _NOT_A_ROW.search("\n" + block):
             return None
-        if separator == SPACES and frame[self.width - 1].hasnans:
-            return None
+        if frame[self.width - 1].hasnans and (
+            separator == SPACES or _count(block, separator) != rows * (self.width - 1)
+        ):
+            return None  # pandas has padded a short line
         # A column of numbers without holes shows that no line is empty, a header or a message.
         return frame if any(not column.hasnans for column in parsed) else None
 
@@ -226,5 +248,5 @@ class _Body:
 
     def _keep(self, frame: pd.DataFrame, numbers: Sequence[int]) -> None:
         self.lines.append(numbers)
-        for index, parts in enumerate(self.parts):
-            parts.append(frame[index].to_numpy())
+        for index, column in enumerate(self.columns):
+            column.extend(frame[index].to_numpy())

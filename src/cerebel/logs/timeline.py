@@ -59,7 +59,9 @@ def make_timeline(time: Floats, columns: Sequence[np.ndarray]) -> Timeline | Non
     if len(known) < 2 or np.ptp(time[known]) == 0:
         return None
     if len(known) < len(time):
-        time = np.interp(np.arange(len(time)), known, time[known])
+        index = np.arange(len(time))
+        beyond = index - np.clip(index, known[0], known[-1])
+        time = np.interp(index, known, time[known]) + beyond * np.median(np.diff(time[known]) / np.diff(known))
     rows, restarts = _order(time)
     reordered = bool((np.diff(rows) < 0).any())
     time = time[rows]
@@ -92,7 +94,7 @@ def _order(time: Floats) -> tuple[Ints, Bools]:
     if not back.any():
         return np.arange(len(time)), restarts
     if back.sum() <= forward.sum() / 3:
-        restarts = back & ((steps < -5 * np.median(steps[forward])) | (time <= time[0]))
+        restarts = back & ((steps < -5 * _mean_step(steps[forward])) | (time <= time[0]))
         restarts[:3] = False
     return np.lexsort((time, np.cumsum(restarts))), restarts
 
