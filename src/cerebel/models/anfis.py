@@ -6,21 +6,41 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils._param_validation import Options, StrOptions
 
 from cerebel.cluster import FuzzyCMeans, SubtractiveClustering
 from cerebel.cluster.centres import sample_rows
 from cerebel.models.estimator import Regressor
-from cerebel.models.least_squares import solve_last_layer
 from cerebel.models.local_models import add_local_models
-from cerebel.models.trained import COUNT, POSITIVE, Trained, check_size
+from cerebel.models.trained import (
+    CENTRES,
+    COUNT,
+    FIRST_STAGE_ROWS,
+    GAINS,
+    LOCAL_MODELS,
+    POSITIVE,
+    Prior,
+    Trained,
+    check_size,
+)
 from cerebel.network import Graph, Network
 from cerebel.support.arrays import Floats, Ints
 from cerebel.support.errors import InputError
 
-_CLUSTERED_ROWS = 2000
 _MOST_DEFAULT_RULES = 16
-_DEFAULT_PARAMETERS = 600
+_DEFAULT_PARAMETERS = 1000
+# Mean squared errors on standardised outputs.
+_EXACT_ENOUGH, _MOSTLY_EXPLAINED = 1e-6, 0.2
+_WORTH_DOUBLING = 0.9
+_TRIAL_SETTINGS = {
+    "trainer": "lm",
+    "trainer_options": None,
+    "max_iter": 40,
+    "tol": None,
+    "ridge": None,
+    "patience": None,
+}
 _HALF_HEIGHT = np.sqrt(2 * np.log(2))  # where a Gaussian falls to one half, in deviations
 
 
@@ -34,13 +54,14 @@ class ANFIS(Regressor, Trained):
     Parameters
     ----------
     n_rules
-        The number of rules; fewer result only if distinct rows run out. By default the partition decides.
+        The number of rules; fewer result only if distinct rows run out. By default it is 2, 4, 8 or 16,
+        whichever promises the least error on new rows; the larger must be clearly better.
     partition : {"subtractive", "fcm", "grid"}
         Where the rules start: at the peaks of subtractive clustering, at the centres of fuzzy c-means, or on every
         combination of ``n_sets`` memberships for each input, which the rules then share.
     radius
         The reach of a subtractive cluster, as a share of each column's range. Given one, there is a rule for every
-        peak, as in MATLAB. By default it is 0.5, the number of rules is capped, and they start wider, which suits "lm".
+        peak, as in MATLAB. It also sets the starting widths, which otherwise shrink with the number of rules.
     n_sets
         A grid's memberships for each input: one number, or one per input.
     membership : {"gaussian", "bell"}
@@ -74,40 +95,64 @@ class ANFIS(Regressor, Trained):
     }
 
     def _fit_core(self, inputs: Floats, targets: Floats) -> Network:
-        graph = Graph(inputs.shape[1])
-        add_premises = self._add_grid if self.partition == "grid" else self._add_clusters
-        strengths = graph.add("softmin", add_premises(graph, inputs, targets), name="strengths")
-        self.n_rules_ = len(strengths)
-        anchor = add_local_models(graph, strengths, self.order, inputs, targets)
-        start = solve_last_layer(anchor, inputs, targets, self.ridge)
-        spreads = {"premises.centres": 0.5, "premises.gains": 0.2} if start.layers[0].kind == "distance" else {}
-        return self._train(start, anchor, (spreads or {"premises": 0.5}) | {"rules": 1.0}, inputs, targets)
+        count = self.n_rules
+        if count is None and self.radius is None and self.partition != "grid":
+            count = self._choose_count(inputs, targets)
+        return self._fit_rules(count, inputs, targets)
 
-    def _add_clusters(self, graph: Graph, inputs: Floats, targets: Floats) -> Ints:
-        """Add -log(strength) for rules that each have memberships of their own."""
+    def _choose_count(self, inputs: Floats, targets: Floats) -> int:
+        """Double the rules, in short fits to a sample, while that lowers the error to be expected on new rows."""
+        rows = sample_rows(np.arange(len(inputs)), FIRST_STAGE_ROWS, self.random_state)
+        most = min(_DEFAULT_PARAMETERS, targets.size) // self._rule_size(inputs, targets)
+        trial = clone(self).set_params(**_TRIAL_SETTINGS)
+        count, best, lowest = 2, 2, np.inf
+        while count <= min(most, _MOST_DEFAULT_RULES) and lowest > _EXACT_ENOUGH:
+            trial._fit_rules(count, inputs[rows], targets[rows])
+            if trial._expected_error < _WORTH_DOUBLING * lowest:
+                best, lowest = count, trial._expected_error
+            elif lowest < _MOSTLY_EXPLAINED:
+                break
+            count *= 2
+        return best
+
+    def _fit_rules(self, count: int | None, inputs: Floats, targets: Floats) -> Network:
+        graph = Graph(inputs.shape[1])
+        grid = self.partition == "grid"
+        costs = self._add_grid(graph, inputs, targets) if grid else self._add_clusters(graph, count, inputs, targets)
+        self.n_rules_ = len(costs)
+        anchor = add_local_models(graph, graph.add("softmin", costs, name="strengths"), self.order, inputs, targets)
+        priors = {"premises.centres": CENTRES, "premises.gains": GAINS}
+        if anchor.layers[0].kind == "membership":
+            priors = {"premises": Prior(0.5)}
+        priors["rules.coefficients"] = LOCAL_MODELS
+        return self._train(self._solved(anchor, inputs, targets), anchor, priors, inputs, targets)
+
+    def _rule_size(self, inputs: Floats, targets: Floats) -> int:
         n = inputs.shape[1]
-        each = n * (2 if self.membership == "gaussian" else 3) + targets.shape[1] * (self.order * n + 1)
-        check_size((self.n_rules or 1) * each, f"{self.n_rules or 1:,} rules", "Use fewer rules, or an MLP.")
-        most = int(np.clip(min(_DEFAULT_PARAMETERS, targets.size) // each, 2, _MOST_DEFAULT_RULES))
-        rows = sample_rows(np.hstack([inputs, targets]), _CLUSTERED_ROWS, self.random_state)
-        centres, sigmas = (self._fuzzy_centres if self.partition == "fcm" else self._peaks)(rows, n, most)
+        return n * (2 if self.membership == "gaussian" else 3) + targets.shape[1] * (self.order * n + 1)
+
+    def _add_clusters(self, graph: Graph, count: int | None, inputs: Floats, targets: Floats) -> Ints:
+        """Add -log(strength) for rules that each have memberships of their own."""
+        each = self._rule_size(inputs, targets)
+        check_size((count or 1) * each, f"{count or 1:,} rules", "Use fewer rules, or an MLP.")
+        rows = sample_rows(np.arange(len(inputs)), max(FIRST_STAGE_ROWS, count or 0), self.random_state)
+        centres, sigmas = self._cluster(count, inputs[rows], targets[rows])
         check_size(len(centres) * each, f"The {len(centres):,} rules found", "Use a larger radius, or set n_rules.")
         if self.membership == "gaussian":
             return graph.add("distance", graph.inputs, centres, np.sqrt(0.5) / sigmas, name="premises", learned=True)
         sets = self._add_sets(graph, np.tile(graph.inputs, len(centres)), centres.ravel(), sigmas.ravel())
         return graph.combine("add", *sets.reshape(centres.shape).T)
 
-    def _peaks(self, rows: Floats, n: int, most: int) -> tuple[Floats, Floats]:
-        cap = None if self.radius or self.n_rules else most
-        found = SubtractiveClustering(self.radius or 0.5, n_clusters=self.n_rules, max_clusters=cap).fit(rows)
-        centres = found.cluster_centers_[:, :n]
-        sigmas = found.sigmas_[:n] if self.radius else _overlapping_sigmas(rows[:, :n], len(centres))
-        return centres, np.broadcast_to(sigmas, centres.shape)
-
-    def _fuzzy_centres(self, rows: Floats, n: int, most: int) -> tuple[Floats, Floats]:
-        count = min(self.n_rules or most, len(np.unique(rows, axis=0)))
-        centres = FuzzyCMeans(count, tol=1e-3, random_state=self.random_state).fit(rows).cluster_centers_[:, :n]
-        return centres, np.broadcast_to(_overlapping_sigmas(rows[:, :n], count), centres.shape)
+    def _cluster(self, count: int | None, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
+        """Give the rules' centres and sigmas, each (n_rules, n_inputs)."""
+        rows, n = np.hstack([inputs, targets]), inputs.shape[1]
+        peaks = SubtractiveClustering(self.radius or 0.5, n_clusters=count).fit(rows)
+        centres = peaks.cluster_centers_
+        if self.partition == "fcm":
+            centres = FuzzyCMeans(len(centres), tol=1e-3, random_state=self.random_state).fit(rows).cluster_centers_
+        deviations = inputs.std(axis=0)
+        overlapping = np.where(deviations > 0, deviations, 1.0) * 0.65 * np.sqrt(max(n, 4)) / len(centres) ** (1 / n)
+        return centres[:, :n], np.tile(peaks.sigmas_[:n] if self.radius else overlapping, (len(centres), 1))
 
     def _add_grid(self, graph: Graph, inputs: Floats, targets: Floats) -> Ints:
         """Add -log(strength) for every combination of evenly spaced sets, which cross at one half."""
@@ -135,8 +180,3 @@ class ANFIS(Regressor, Trained):
 
     def _describe(self) -> str:
         return f"ANFIS, {self.n_rules_} rule{'s' * (self.n_rules_ > 1)}"
-
-
-def _overlapping_sigmas(inputs: Floats, n_rules: int) -> Floats:
-    deviations = inputs.std(axis=0)
-    return np.where(deviations > 0, deviations, 1.0) * 2.0 / n_rules ** (1 / inputs.shape[1])

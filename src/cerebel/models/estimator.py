@@ -131,7 +131,6 @@ class Learner(NetworkEstimator):
         """Fit inputs (n, n_inputs) to outputs (n,) or (n, n_outputs), or a classifier to labels (n,)."""
         rows, given = self._start_fit(X, y, multi_output=isinstance(self, MultiOutputMixin))
         self._input_scaling = self._scaling_of(rows)
-        self._record([], "solved directly")
         fit = self._fit_labels if self._wants_classes(given) else self._fit_values
         network, outputs = fit(self._input_scaling.standardise(rows), given)
         self.network_, self.outputs_ = network, channels_covering(outputs, output_names(y, network.n_outputs))
@@ -142,9 +141,7 @@ class Learner(NetworkEstimator):
             values = np.asarray_chkfinite(y, dtype=np.float64).reshape(len(y), -1)
         self._flat, self._output_scaling = y.ndim == 1, self._scaling_of(values)
         targets = self._output_scaling.standardise(values)
-        core = self._fit_core(inputs, targets)
-        if not len(self.history_):
-            self._record([np.mean((core.evaluate(inputs) - targets) ** 2)] * 2, self.stop_reason_)
+        core = self._fitted_core(inputs, targets)
         return with_scaling(core, self._input_scaling, self._output_scaling), values
 
     def _fit_labels(self, inputs: Floats, y: np.ndarray) -> tuple[Network, Floats]:
@@ -152,10 +149,16 @@ class Learner(NetworkEstimator):
             check_classification_targets(y)
         self.classes_, index = np.unique(y, return_inverse=True)
         index = index.reshape(len(y), 1)
-        scores = self._fit_core(inputs, (index == np.arange(len(self.classes_))).astype(np.float64))
+        scores = self._fitted_core(inputs, (index == np.arange(len(self.classes_))).astype(np.float64))
         graph = Graph(scores.n_inputs)
         core = graph.build(graph.add("argmax", graph.call(scores, graph.inputs), name="choose"))
         return with_scaling(core, self._input_scaling, None), index
+
+    def _fitted_core(self, inputs: Floats, targets: Floats) -> Network:
+        core = self._fit_core(inputs, targets)
+        if not hasattr(self, "history_"):
+            self._record([np.mean(targets**2), np.mean((core.evaluate(inputs) - targets) ** 2)], "solved directly")
+        return core
 
     def _record(self, history: Sequence[float], reason: str) -> None:
         self.history_, self.stop_reason_, self.n_iter_ = np.array(history), reason, len(history) - 1

@@ -1,84 +1,84 @@
-"""Levenberg-Marquardt that sets its own ridges from the data, by MacKay's evidence updates.
+"""Ridges that are set from the data, by MacKay's evidence updates.
 
 Each group of parameters has a Gaussian prior about its centre, and its ridge is noise variance / prior variance. Both
 variances are estimated as training goes, so noisy or scarce data gets a smooth model and clean data an exact one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
 
-from cerebel.network.objective import StaticError
+from cerebel.network.objective import Objective
 from cerebel.network.training import Monitor, Training, levenberg_marquardt
-from cerebel.support.arrays import Ints
+from cerebel.support.arrays import Floats, Ints
 
 _ROUND = 5  # iterations between estimates
-_GUESS_WEIGHT = (
-    2.0  # a group's guessed spread counts as this many observed parameters, so no group is pulled to nothing
-)
+_FIRST_NOISE = 0.2  # as a share of the starting error
 _LEAST_NOISE = 1e-10
+_FASTEST_RISE = 4.0  # a sudden strong ridge would crush every weight to zero, from where nothing recovers
+_LEAST_SPREAD = 0.2  # of its guess, for a group that the data says nothing about
+# The noise is error / (1 - determined parameters / residuals)^_CAUTION. With MacKay's 1, small nonlinear fits overfit.
+_CAUTION = 2.5
 
 
-@dataclass
-class Group:
-    """Positions in ``theta`` that share a prior, a first guess of their spread, and the present estimate's square."""
+class Evidence:
+    """The estimates, which carry over from one objective to the next.
 
-    members: Ints
-    guess: float
-    variance: float = 0.0
+    ``groups`` are positions in theta that share a prior, and ``guesses`` their expected distances from the centre. A
+    classifier's ``noise`` is known to be 1.
+    """
 
-    def __post_init__(self) -> None:
-        self.variance = self.guess**2
+    def __init__(self, groups: Sequence[Ints], guesses: Sequence[float], noise: float | None = None) -> None:
+        self.groups, self.guesses = groups, np.array(guesses)
+        self.variances = self.guesses**2
+        self.noise, self._noise_is_known = noise or 0.0, noise is not None
+
+    def apply(self, objective: Objective) -> None:
+        """Set the objective's ridges."""
+        self.noise = max(self.noise or _FIRST_NOISE * objective.error(objective.start), _LEAST_NOISE)
+        objective.ridge = np.zeros(len(objective.start))
+        for members, variance in zip(self.groups, self.variances, strict=True):
+            objective.ridge[members] = self.noise / variance
+
+    def update(self, objective: Objective) -> None:
+        """Estimate the variances anew at ``objective.start``, and set the ridges."""
+        theta, count = objective.start, objective.n_residuals
+        determined, moved = _determined(objective), np.square(theta - objective.centre)
+        for i, members in enumerate(self.groups):
+            floor = (_LEAST_SPREAD * self.guesses[i]) ** 2
+            self.variances[i] = (moved[members].sum() + floor) / (determined[members].sum() + 1.0)
+        if not self._noise_is_known:
+            spare = max(count - determined.sum(), 1.0) / count
+            self.noise = min(objective.error(theta) / spare**_CAUTION, _FASTEST_RISE * self.noise)
+        self.apply(objective)
+
+    def train(
+        self, objective: Objective, max_iter: int, tol: float, *, damping: float = 1e-3, monitor: Monitor | None = None
+    ) -> Training:
+        """Alternate a few steps of Levenberg-Marquardt with new estimates, until neither changes much."""
+        self.apply(objective)
+        history, settled = [objective.cost(objective.start)], False
+        while (steps := min(_ROUND, max_iter + 1 - len(history))) > 0:
+            result = levenberg_marquardt(objective, steps, 0.0, damping=damping, monitor=monitor)
+            objective.start, noise = result.theta, self.noise
+            history += result.history[1:]
+            if result.damping is None:
+                return Training(result.theta, history, result.reason)
+            if settled and result.history[0] - result.history[-1] < _ROUND * tol * result.history[-1]:
+                return Training(result.theta, history, "the error stopped falling")
+            self.update(objective)
+            damping, settled = result.damping, abs(self.noise - noise) < 0.1 * noise
+        return Training(objective.start, history, f"reached the limit of {max_iter} iterations")
 
 
-def set_ridges(objective: StaticError, groups: Sequence[Group], noise: float) -> None:
-    """Give each group the ridge that goes with a noise variance."""
-    objective.ridge = np.zeros(len(objective.start))
-    for group in groups:
-        objective.ridge[group.members] = max(noise, _LEAST_NOISE) / group.variance
-
-
-def estimate_ridges(objective: StaticError, groups: Sequence[Group], noise: float | None) -> None:
-    """Update the groups' variances and ridges at ``objective.start``. The noise is estimated too, unless given."""
-    theta, count = objective.start, objective.n_residuals
-    factor, failed = lapack.dpotrf(objective.normal_equations(theta)[0].T, lower=True, overwrite_a=True)
-    if failed:
-        return
+def _determined(objective: Objective) -> Floats:
+    """The share of each parameter that the data, and not the prior, determines."""
+    curvature = objective.normal_equations(objective.start)[0]
+    factor, failed = lapack.dpotrf(curvature.T, lower=True)
+    if failed:  # rounding has outweighed a tiny ridge
+        curvature.flat[:: len(curvature) + 1] *= 1.0 + 1e-5
+        factor, failed = lapack.dpotrf(curvature.T, lower=True)
     inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-    # The share of each parameter that the data, and not the prior, determines.
-    determined = np.clip(1.0 - objective.ridge * np.einsum("ij,ij->j", inverse, inverse) / count, 0.0, 1.0)
-    for group in groups:
-        moved = (theta - objective.centre)[group.members]
-        observed = determined[group.members].sum()
-        group.variance = (moved @ moved + _GUESS_WEIGHT * group.guess**2) / (observed + _GUESS_WEIGHT)
-    set_ridges(objective, groups, noise or objective.error(theta) * count / max(count - determined.sum(), 1.0))
-
-
-def regularised_training(
-    objective: StaticError,
-    max_iter: int = 200,
-    tol: float = 1e-4,
-    *,
-    groups: Sequence[Group],
-    noise: float | None = None,
-    damping: float = 1e-3,
-    monitor: Monitor | None = None,
-) -> Training:
-    """Alternate a few steps of Levenberg-Marquardt with new estimates of the ridges."""
-    set_ridges(objective, groups, noise or 0.1 * objective.error(objective.start))
-    history = [objective.cost(objective.start)]
-    reason = f"reached the limit of {max_iter} iterations"
-    while (left := max_iter + 1 - len(history)) > 0:
-        steps = min(_ROUND, left)
-        result = levenberg_marquardt(objective, steps, 0.0, damping=damping, monitor=monitor)
-        objective.start, damping = result.theta, result.damping
-        history += result.history[1:]
-        if len(result.history) <= steps:
-            return Training(result.theta, history, result.reason)
-        if result.history[0] - result.history[-1] < _ROUND * tol * result.history[-1]:
-            return Training(result.theta, history, "the error stopped falling")
-        if left > steps:
-            estimate_ridges(objective, groups, noise)
-    return Training(objective.start, history, reason)
+    left_to_prior = objective.ridge * np.einsum("ij,ij->j", inverse, inverse) / objective.n_residuals
+    return np.nan_to_num(1.0 - left_to_prior).clip(0.0, 1.0)

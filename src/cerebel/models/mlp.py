@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import StrOptions
 
 from cerebel.models.estimator import Classifier, Regressor
-from cerebel.models.trained import COUNT, Trained, check_size
+from cerebel.models.trained import COUNT, Prior, Trained, check_size
 from cerebel.network import Graph, Network
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
@@ -33,7 +33,7 @@ class _Perceptron(Trained):
         check_size(sum((n + 1) * m for n, m in pairwise(sizes)), "This perceptron", "Use fewer hidden units.")
         random = check_random_state(self.random_state)
         graph = Graph(sizes[0])
-        slots, spreads = graph.inputs, {}
+        slots, priors = graph.inputs, {}
         for depth, width in enumerate(sizes[1:-1], 1):
             name, spread = f"hidden{depth}", 1.0 / np.sqrt(len(slots))
             weights = spread * random.standard_normal((width, len(slots)))
@@ -42,11 +42,11 @@ class _Perceptron(Trained):
             slots = graph.affine(slots, weights, -(weights * turning).sum(axis=1), name=name, learned=True)
             if self.activation == "tanh":
                 slots = graph.function("tanh", slots)
-            spreads |= {f"{name}.weights": 2.0 * spread, f"{name}.bias": 2.0}
+            priors[f"{name}.weights"] = Prior(2.0 * spread, per_input=depth == 1, about_zero=True)
+            priors[f"{name}.bias"] = Prior(2.0, about_zero=True)
         weights = 0.1 * random.standard_normal((sizes[-1], len(slots))) / np.sqrt(len(slots))
         start = graph.build(graph.affine(slots, weights, name="output", learned=True))
-        anchor = start.with_parameters(np.zeros_like(start.parameters))
-        return self._train(start, anchor, spreads | {"output": 1.0}, inputs, targets)
+        return self._train(start, start, priors | {"output": Prior(1.0, about_zero=True)}, inputs, targets)
 
     def _hidden_sizes(self) -> list[int]:
         sizes = np.ravel(self.hidden).tolist()

@@ -12,8 +12,8 @@ from sklearn.utils._param_validation import HasMethods, StrOptions
 from cerebel.cluster.centres import sample_rows
 from cerebel.models.estimator import Regressor, as_input_error
 from cerebel.models.gaussians import add_gaussians, centroids, distinct_rows, greedy_centres, kmeans_centres
-from cerebel.models.least_squares import linear_fit, solve_last_layer
-from cerebel.models.trained import COUNT, POSITIVE, Trained, check_size
+from cerebel.models.least_squares import linear_fit
+from cerebel.models.trained import CENTRES, COUNT, GAINS, POSITIVE, Prior, Trained, check_size
 from cerebel.network import Graph, Network
 from cerebel.network.network import as_rows
 from cerebel.support.arrays import Floats
@@ -22,7 +22,7 @@ from cerebel.support.errors import InputError, choose
 _DEFAULT_UNITS, _DEFAULT_PARAMETERS = 20, 600
 _MOST_GROWN = 100
 _MOST_CLUSTERED_ROWS = 50_000
-_TUNABLE = {"centres": {"units.centres": 0.5}, "widths": {"units.gains": 0.2}}
+_TUNABLE = {"centres": {"units.centres": CENTRES}, "widths": {"units.gains": GAINS}}
 
 
 @dataclass(repr=False, eq=False)
@@ -107,9 +107,9 @@ class RBFNetwork(Regressor, Trained):
             count = min(count + 1 + count // 4, most)
 
     def _fit_units(self, count: int | None, inputs: Floats, targets: Floats) -> Network:
-        spreads = {"output": 1.0}
+        priors = {"output": Prior(1.0)}
         for part in self.tune:
-            spreads |= choose("part to tune", part, _TUNABLE)
+            priors |= choose("part to tune", part, _TUNABLE)
         self._check_size(count or 1, inputs, targets)
         centres = self._place(count, inputs, targets)
         self._check_size(len(centres), inputs, targets)
@@ -120,8 +120,8 @@ class RBFNetwork(Regressor, Trained):
         weights = np.hstack([np.zeros((len(plane), len(units))), plane[:, :-1]])
         reads = [*units, *graph.inputs] if self.linear else units
         anchor = graph.build(graph.affine(reads, weights, plane[:, -1], name="output", learned=True))
-        start = solve_last_layer(anchor, inputs, targets, self.ridge) if self.solve_first else anchor
-        return self._train(start, anchor, spreads, inputs, targets)
+        start = self._solved(anchor, inputs, targets) if self.solve_first else anchor
+        return self._train(start, anchor, priors, inputs, targets)
 
     def _unit_size(self, inputs: Floats, targets: Floats) -> int:
         n = inputs.shape[1]
@@ -163,7 +163,7 @@ class RBFNetwork(Regressor, Trained):
         if self.width not in (None, "spacing"):
             return float(self.width or 0)
         variances = inputs.var(axis=0)
-        return 2.5 * np.sqrt(variances.sum() or 1.0) / count ** (1 / max(1, np.count_nonzero(variances)))
+        return 1.5 * np.sqrt(variances.sum() or 1.0) / count ** (1 / max(1, np.count_nonzero(variances)))
 
     def _describe(self) -> str:
         return f"RBF network, {self.n_units_} unit{'s' * (self.n_units_ > 1)}"

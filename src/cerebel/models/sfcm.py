@@ -16,12 +16,13 @@ from cerebel.models.estimator import Classifier, Regressor, holds_text
 from cerebel.models.gaussians import kmeans_centres
 from cerebel.models.least_squares import solve_last_layer
 from cerebel.models.local_models import add_local_models
-from cerebel.models.trained import COUNT, Trained, check_size
+from cerebel.models.trained import CENTRES, COUNT, LOCAL_MODELS, Prior, Trained, check_size
 from cerebel.network import Graph, Network
 from cerebel.support.arrays import Floats
 
 _CLUSTERED_ROWS = 5000
 _ALTERNATIONS = 30
+_SCALES = Prior(0.5, per_input=True)
 _AT_CENTRE = 1e-6  # added to squared distances, so that a row on a centre has a logarithm
 
 
@@ -83,11 +84,11 @@ class _SupervisedFuzzy(Trained):
         if self.fit_by == "local":
             local = replace(anchor.layers[-1], arrays={"coefficients": np.ascontiguousarray(models)})
             network = replace(anchor, layers=(*anchor.layers[:-1], local))
-        else:
+        elif self.fit_by == "joint":
             network = solve_last_layer(anchor, inputs, targets, self.ridge)
-        if trained:
-            spreads = {"clusters.centres": 0.5, "clusters.gains": 0.3, "rules": 1.0}
-            network = self._train(network, anchor, spreads, inputs, targets)
+        else:
+            priors = {"clusters.centres": CENTRES, "clusters.gains": _SCALES, "rules.coefficients": LOCAL_MODELS}
+            network = self._train(self._solved(anchor, inputs, targets), anchor, priors, inputs, targets)
         self.centres_ = self._input_scaling.centre + self._input_scaling.spread * network.layer("clusters")["centres"]
         return network
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -13,21 +13,38 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from cerebel.cluster.centres import Seed
 from cerebel.models.cross_entropy import CrossEntropy
 from cerebel.models.estimator import Learner
-from cerebel.models.evidence import Group, estimate_ridges, regularised_training, set_ridges
-from cerebel.models.trainers import TRAINERS
+from cerebel.models.evidence import Evidence
+from cerebel.models.least_squares import solve_last_layer
+from cerebel.models.trainers import TRAINERS, option_names
 from cerebel.network import Network, Scaling
 from cerebel.network.objective import Free, StaticError
 from cerebel.network.training import Training
-from cerebel.support.arrays import Floats
-from cerebel.support.errors import InputError, choose
+from cerebel.support.arrays import Floats, Ints
+from cerebel.support.errors import InputError, unknown_name
 
 COUNT = Interval(Integral, 1, None, closed="left")
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 
 MOST_PARAMETERS = 5000
-_LM_ITERATIONS = 200
+_LM_LIMITS = {"max_iter": 200, "tol": 3e-4}
+FIRST_STAGE_ROWS = 2000
+_STARTING_RIDGE = 0.01
 _VALIDATION_SHARE = 0.15
+
+
+class Prior(NamedTuple):
+    """How far some parameters are expected to lie from their anchor, or from zero.
+
+    With ``per_input``, each place along the array's last axis has its own ridge, so an idle input fades out.
+    """
+
+    spread: float
+    per_input: bool = False
+    about_zero: bool = False
+
+
+CENTRES, GAINS, LOCAL_MODELS = Prior(0.5), Prior(0.5, per_input=True, about_zero=True), Prior(1.0, per_input=True)
 
 
 def check_size(n_parameters: int, what: str, instead: str) -> None:
@@ -51,7 +68,8 @@ class Trained(Learner):
     trainer_options
         Keywords for that trainer, such as ``{"rate": 0.09}``; see ``cerebel.models.trainers``.
     max_iter, tol
-        The most iterations, and the least relative gain for each. The defaults are the trainer's own.
+        The most iterations, and the least relative gain for each. The defaults are the trainer's own: for "lm",
+        200 and 3e-4. With 8,000 rows or more, "lm" makes its first iterations on samples of them.
     ridge
         The penalty on squared weights, beside the summed squared error on scaled outputs. By default "lm" and
         "hybrid" estimate it from the data, and the others use none.
@@ -92,64 +110,100 @@ class Trained(Learner):
             return Scaling(np.zeros(values.shape[1]), np.ones(values.shape[1]))
         return Scaling.of(values)
 
-    def _train(
-        self, start: Network, anchor: Network, spreads: Mapping[str, float], inputs: Floats, targets: Floats
-    ) -> Network:
-        """Move the parameters named in ``spreads`` ("layer" or "layer.array") from their values in ``start``.
+    def _solved(self, network: Network, inputs: Floats, targets: Floats) -> Network:
+        """Solve for the last layer, as a start for ``_train``. A trainer escapes large weights only slowly."""
+        return solve_last_layer(network, inputs, targets, _STARTING_RIDGE if self.ridge is None else self.ridge)
 
-        Ridges pull them towards their values in ``anchor``, from which they are expected to differ by the spread.
-        """
-        free = Free.of(anchor, dict.fromkeys(spreads, 0.0))
-        groups = [
-            Group(np.searchsorted(free.index, anchor.parameter_index(*key.split("."))), spread)
-            for key, spread in spreads.items()
-        ]
-        loss = CrossEntropy if self._classifies else StaticError
-        random, validation = check_random_state(self.random_state), None
+    def _train(
+        self, start: Network, anchor: Network, priors: Mapping[str, Prior], inputs: Floats, targets: Floats
+    ) -> Network:
+        """Move the parameters named in ``priors`` ("layer" or "layer.array"), which ridges pull towards ``anchor``."""
+        free, groups, guesses = _free_parameters(anchor, priors)
+        evidence = Evidence(groups, guesses, 1.0 if self._classifies else None)
+        loss, random = CrossEntropy if self._classifies else StaticError, check_random_state(self.random_state)
+        watch = _Watch(self.patience)
         if self.patience:
             held, kept = np.split(random.permutation(len(inputs)), [int(np.ceil(_VALIDATION_SHARE * len(inputs)))])
-            validation = loss(start, inputs[held], targets[held], free)
+            watch.validation = loss(start, inputs[held], targets[held], free)
             inputs, targets = inputs[kept], targets[kept]
-        objective = loss(start, inputs, targets, free)
-        watch = _Watch(objective, validation, self.patience)
-        result = Training(objective.start, [], "max_iter is 0")
-        if self.max_iter != 0:
-            result = self._choose_trainer(objective, groups, random)(objective, monitor=watch)
-        self._record(watch.history, result.reason)
-        return objective.network_at(watch.best if validation else result.theta)
+        network, reason = start, "max_iter is 0"
+        for count, limits in self._stages(len(inputs), len(free.index) // targets.shape[1]):
+            rows = slice(None) if count == len(inputs) else random.choice(len(inputs), count, replace=False)
+            objective = loss(network, inputs[rows], targets[rows], free)
+            watch.follow(objective)
+            if self.max_iter != 0:
+                result = self._trainer(objective, evidence, random)(objective, monitor=watch, **limits)
+                network, reason = objective.network_at(watch.best if self.patience else result.theta), result.reason
+        if self.trainer == "lm" and reason.startswith("reached the limit"):
+            reason = f"reached the limit of {len(watch.history) - 1} iterations"
+        self._record(watch.history, reason)
+        self._expected_error = evidence.noise
+        return network
 
-    def _choose_trainer(
-        self, objective: StaticError, groups: list[Group], random: np.random.RandomState
+    def _stages(self, n_rows: int, per_output: int) -> list[tuple[int, dict[str, Any]]]:
+        """The rows and limits of each stage. "lm" makes most of its steps on samples, each a quarter of the next."""
+        limits = {name: value for name in ("max_iter", "tol") if (value := getattr(self, name)) is not None}
+        if self.trainer != "lm":
+            return [(n_rows, limits)]
+        limits, stages = _LM_LIMITS | limits, []
+        left, enough = limits["max_iter"], max(FIRST_STAGE_ROWS, 8 * per_output)
+        while n_rows >= 4 * enough and left >= 10 and not self.patience:
+            # A stage's cost is its rows times its iterations, so the larger the stage, the fewer it gets.
+            share = max(2, int(left * min(0.25, np.sqrt(enough / n_rows))))
+            stages.append((n_rows, limits | {"max_iter": share}))
+            n_rows, left = n_rows // 4, left - share
+        return [(n_rows, limits | {"max_iter": left}), *reversed(stages)]
+
+    def _trainer(
+        self, objective: StaticError, evidence: Evidence, random: np.random.RandomState
     ) -> Callable[..., Training]:
-        """Bind the trainer to its options, and set the objective's ridges."""
-        trainer, network, index = choose("trainer", self.trainer, TRAINERS), objective.network, objective.free.index
+        """Set the objective's ridges, and bind the trainer to its options."""
+        trainer, network, index = TRAINERS[self.trainer], objective.network, objective.free.index
         options: dict[str, Any] = {}
         if self.ridge is not None:
             weights = [network.parameter_index(x.name) for x in network.layers if x.kind in ("affine", "blend")]
             objective.ridge = self.ridge * np.isin(index, np.concatenate(weights))
-        if self.trainer == "lm":
-            options = {"max_iter": _LM_ITERATIONS}
-            if self.ridge is None:
-                trainer = partial(regularised_training, groups=groups, noise=1.0 if self._classifies else None)
-        elif self.trainer == "hybrid" and not self._classifies:
+        elif self.trainer == "lm":
+            trainer = evidence.train
+        elif self.trainer == "hybrid":
+            evidence.apply(objective)
+            evidence.update(objective)
+        if self.trainer == "hybrid" and not self._classifies:
             options = {"linear": np.isin(index, network.parameter_index(network.layers[-1].name))}
-            if self.ridge is None:
-                set_ridges(objective, groups, objective.error(objective.start))
-                estimate_ridges(objective, groups, None)
         elif self.trainer in ("sfla", "gro"):
             options = {"seed": random.randint(2**31 - 1)}
-        limits = {name: value for name in ("max_iter", "tol") if (value := getattr(self, name)) is not None}
-        return partial(trainer, **{**options, **limits, **(self.trainer_options or {})})
+        known = option_names(self.trainer)
+        for name in set(self.trainer_options or {}) - set(known):
+            raise unknown_name(f"option of trainer {self.trainer!r}:", name, known)
+        return partial(trainer, **{**options, **(self.trainer_options or {})})
+
+
+def _free_parameters(anchor: Network, priors: Mapping[str, Prior]) -> tuple[Free, list[Ints], list[float]]:
+    """Give the free parameters, the groups of them that share a ridge, and each group's spread."""
+    free, groups, guesses = Free.of(anchor, dict.fromkeys(priors, 0.0)), [], []
+    for key, prior in priors.items():
+        layer, _, array = key.partition(".")
+        members = np.searchsorted(free.index, anchor.parameter_index(layer, array or None))
+        width = anchor.layer(layer)[array].shape[-1] if prior.per_input else 1
+        groups += list(members.reshape(-1, width).T)
+        guesses += [prior.spread] * width
+        if prior.about_zero:
+            free.centre[members] = 0.0
+    return free, groups, guesses
 
 
 class _Watch:
     """Keeps the error without its ridge, which may change as training goes, and stops when held-out rows say so."""
 
-    def __init__(self, objective: StaticError, validation: StaticError | None, patience: int | None) -> None:
-        self.objective, self.validation, self.patience = objective, validation, patience
+    def __init__(self, patience: int | None) -> None:
+        self.patience, self.lowest, self.failures = patience, np.inf, 0
+        self.validation: StaticError | None = None
         self.history: list[float] = []
-        self.best, self.lowest, self.failures = objective.start, np.inf, 0
-        self(objective.start, 0.0)
+
+    def follow(self, objective: StaticError) -> None:
+        self.objective, self.best = objective, objective.start
+        if not self.history:
+            self(objective.start, 0.0)
 
     def __call__(self, theta: Floats, cost: float) -> str | None:
         self.history.append(self.objective.error(theta))

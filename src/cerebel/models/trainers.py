@@ -4,6 +4,7 @@ Each is ``trainer(objective, max_iter, tol, *, monitor, **options) -> Training``
 met. All but the hybrid rule suit any objective, a free run included.
 """
 
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -152,11 +153,18 @@ def _swarm(search: Callable[..., OptimizeResult]) -> Callable[..., Training]:
     return train
 
 
+_SEARCHES = {"sfla": optimize.sfla, "gro": optimize.gro}
 TRAINERS: dict[str, Callable[..., Training]] = {
     "lm": levenberg_marquardt,
     "hybrid": hybrid,
     "momentum": momentum,
     "adaptive": adaptive_rate,
-    "sfla": _swarm(optimize.sfla),
-    "gro": _swarm(optimize.gro),
+    **{name: _swarm(search) for name, search in _SEARCHES.items()},
 }
+
+
+def option_names(trainer: str) -> list[str]:
+    """The keywords of a trainer that are for its user to set."""
+    functions = [TRAINERS[trainer], *([_SEARCHES[trainer]] if trainer in _SEARCHES else [])]
+    names = {name for function in functions for name in inspect.getfullargspec(function).kwonlyargs}
+    return sorted(names - {"monitor", "admissible", "linear", "x0", "max_iter", "target", "callback", "vectorized"})

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
@@ -146,6 +147,34 @@ class StaticError(Objective):
         for first in range(0, len(self.inputs), size):
             rows = slice(first, first + size)
             yield rows, self._differentiate(parameters, self.inputs[rows])
+
+    def _products(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Each output's products leave out the other outputs' own parameters, whose columns are zero."""
+        owners = self._owners()
+        if (owners <= 0).all():
+            return super()._products(theta)
+        used = [np.flatnonzero((owners < 0) | (owners == output)) for output in range(self.network.n_outputs)]
+        parts = [np.zeros((len(columns), len(columns))) for columns in used]
+        square, slope = np.zeros((len(theta), len(theta))), np.zeros(len(theta))
+        for (block, residuals), (columns, part) in zip(
+            self.jacobian_blocks(theta), cycle(zip(used, parts, strict=True))
+        ):
+            block = block[columns]
+            part += block @ block.T
+            slope[columns] += block @ residuals
+        for columns, part in zip(used, parts, strict=True):
+            square[np.ix_(columns, columns)] += part
+        return square, slope
+
+    def _owners(self) -> Ints:
+        """For each free parameter in a final affine or blend layer, the one output that it moves; for others, -1."""
+        network, owners = self.network, np.full(len(self.network.parameters), -1)
+        last = network.layers[-1]
+        if last.kind in ("affine", "blend") and np.array_equal(network.outputs, np.arange(*network.first_slots[-2:])):
+            axis = int(last.kind == "blend")
+            own = np.concatenate([np.indices(array.shape)[axis].ravel() for array in last.arrays.values()])
+            owners[-len(own) :] = own
+        return owners[self.free.index]
 
     def network_at(self, theta: Floats) -> Network:  # noqa: D102
         return self.network.with_parameters(substitute(self.network, self.free.index, theta))

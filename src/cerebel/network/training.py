@@ -30,13 +30,13 @@ class Guard:
 class Training:
     """The final free parameters, the cost at the start and after each iteration, and why the trainer stopped.
 
-    ``damping`` lets Levenberg-Marquardt resume where its iterations ran out.
+    ``damping`` is given only when Levenberg-Marquardt's iterations ran out, and lets it resume.
     """
 
     theta: Floats
     history: list[float]
     reason: str
-    damping: float = 1e-3
+    damping: float | None = None
 
 
 def levenberg_marquardt(
