@@ -107,9 +107,7 @@ def _softmin(slots: Slots, layer: Layer) -> list[Form]:
     least = code.fold("int32_t least = {x};", "if ({x} < least) least = {x};", "least", x=x)
     powers = code.each(call.format("{x} - {least}"), x=x, least=least * n)
     if slots.narrow:
-        share = code.fold(
-            "uint32_t sum = 0;", "sum += (uint32_t){x};", "(int32_t)((0x80000000u + sum / 2) / sum)", x=powers
-        )
+        share = code.fold("uint32_t sum = 0;", "sum += (uint32_t){x};", "$reciprocal(sum)", x=powers)
         texts = code.each("(int32_t)(((uint32_t){x} * (uint32_t){share} + 32768) >> 16)", x=powers, share=share * n)
     else:
         share = code.fold("int64_t sum = 0;", "sum += {x};", "(int32_t)(((int64_t)1 << 60) / sum)", x=powers)

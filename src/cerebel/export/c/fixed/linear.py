@@ -9,6 +9,7 @@ from cerebel.export.c.fixed.values import NARROW, WIDE, Cell, Form, whole_log2
 from cerebel.support.arrays import Floats
 
 _TINY = 1e-200
+_LEAST_GAIN = 2**13
 _RIDGE = 1e-3  # keeps the rounding of weights sound for rows unlike the trials
 
 
@@ -83,13 +84,13 @@ def _rescale(code: Code, cells: Sequence[Cell], gains: Floats, bias: Floats, lim
     """Store forms of one term each."""
     sizes, x = np.array([cell.size for cell in cells]), [cell.text for cell in cells]
     largest = np.abs(gains) * sizes + np.abs(bias)
-    shifts = _narrow_shifts(np.abs(gains) / 2, largest)
-    if narrow and sizes.max() <= NARROW and shifts.min() >= 0:
-        gains, bias = np.rint(gains * 2.0**shifts), np.rint((bias + 0.5) * 2.0**shifts - 0.5)
-        text = _finish(
-            "((int32_t){gain} * {x} + {bias})", (np.abs(gains) * sizes + np.abs(bias)) / 2.0**shifts + 1, limit
-        )
-        return code.each(text, x=x, gain=gains, bias=bias, shift=shifts)
+    # A wide cell's product drops its last 15 bits, so that it too needs no 64-bit arithmetic.
+    product, dropped = ("(int32_t){gain} * {x}", 1) if sizes.max() <= NARROW else ("$weighted({x}, {gain})", NARROW)
+    shifts = _narrow_shifts(np.abs(gains) * dropped / 2, largest)
+    whole, offsets = np.rint(gains * dropped * 2.0**shifts), np.rint((bias + 0.5) * 2.0**shifts - 0.5)
+    if narrow and shifts.min() >= 0 and np.abs(whole).min() >= _LEAST_GAIN:
+        text = _finish(f"({product} + {{bias}})", largest * 1.001 + 2, limit)
+        return code.each(text, x=x, gain=whole, bias=offsets, shift=shifts)
     factors, shifts = wide_shifts(np.abs(gains), largest)
     text = f"$reduce((int64_t){{gain}} * {{x}} + {{bias}}, {{shift}}, {limit:.0f})"
     return code.each(text, x=x, gain=np.rint(gains * factors), bias=np.rint(bias * factors), shift=shifts)
