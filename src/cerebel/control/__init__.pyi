@@ -4,6 +4,12 @@ from .arithmetic import clip as clip
 from .arithmetic import helper as helper
 from .controller import Controller as Controller
 from .controller import Law as Law
+from .controller import cascade as cascade
+from .foreign import external as external
+from .laws.guidance import kanayama as kanayama
+from .laws.guidance import steering as steering
+from .laws.manipulator import computed_torque as computed_torque
+from .laws.manipulator import sliding_mode as sliding_mode
 from .laws.pid import open_loop as open_loop
 from .laws.pid import pid as pid
 from .plant import Plant as Plant

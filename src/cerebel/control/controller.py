@@ -1,7 +1,7 @@
 """A control law with its names, timing and limits: what is simulated, saved and exported."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from cerebel.control import checks, tracing
 from cerebel.control.arithmetic import Function, call
+from cerebel.control.compaction import compact
 from cerebel.control.loop import restrain
 from cerebel.network import Graph, Network, Stepper, file
 from cerebel.support.arrays import Floats
@@ -43,6 +44,11 @@ class Law:
         self.parameters = checks.each("The law's parameters", self.parameters, np.size(self.parameters))
         self.state = checks.each("The law's state", self.state, np.size(self.state))
         self.networks = tuple(map(static_network, self.networks))
+
+    @classmethod
+    def of_network(cls, network: Network, state: ArrayLike) -> "Law":
+        """Use a static network from (reference, measured, command, state) to (command, next state)."""
+        return cls(_replay, state=state, networks=[network])
 
 
 def static_network(source: Any) -> Network:
@@ -134,7 +140,8 @@ class Controller:
         restrain(command, memory, self.limits, self.rate_limits * self.sample_time)
         graph.set_next([*held, *state], [*tracing.slots(graph, memory), *results[n:]])
         start = Graph(0)
-        return graph.build(tracing.slots(graph, command), start.build(start.constant(self.initial_state())))
+        initialiser = start.build(start.constant(self.initial_state()))
+        return compact(graph.build(tracing.slots(graph, command), initialiser))
 
     @cached_property
     def handover(self) -> Network:
@@ -203,8 +210,28 @@ class Controller:
         return controller
 
 
+def cascade(outer: Controller, inner: Controller, description: str = "") -> Controller:
+    """Join two loops: the commands of ``outer`` are the references of ``inner``."""
+    if inner.preview or (outer.sample_time, outer.lag) != (inner.sample_time, inner.lag):
+        raise InputError("The loops of a cascade need the same sample time and lag, and the inner one no preview.")
+    shared = {channel.name for channel in outer.measured}
+    measured = (*outer.measured, *(channel for channel in inner.measured if channel.name not in shared))
+    passed = checks.match("outer command", inner.references, outer.commands)
+    start = np.concatenate([inner.law.state, outer.initial_state()])
+    n_references, n_commands = outer._sizes[0], len(inner.commands)
+    graph = Graph(n_references + len(measured) + n_commands + len(start))
+    sizes = [n_references, len(measured), n_commands, len(inner.law.state)]
+    reference, readings, last, inner_state, outer_state = np.split(graph.inputs, np.cumsum(sizes))
+    targets, following = graph.apply(outer.network, [*reference, *readings[: len(shared)]], outer_state)
+    seen = readings[checks.match("measurement", inner.measured, measured)]
+    results = graph.apply(inner._traced_law, [*targets[passed], *seen, *last, *inner_state])[0]
+    law = Law(_replay, state=start, networks=[compact(graph.build([*results, *following]))])
+    joined = replace(inner, law=law, references=outer.references, measured=measured, preview=outer.preview)
+    return replace(joined, description=description or f"{outer.description} over {inner.description}")
+
+
 def _replay(reference: Any, measured: Any, p: Floats, state: Any, command: Any, networks: Any) -> None:
-    """The law of a controller that was read from a file."""
+    """The law of a controller that is held as a network, as one read from a file is."""
     results = call(networks, 0, np.concatenate((reference.ravel(), measured, command, state)))
     for i in range(len(command)):
         command[i] = results[i]

@@ -5,17 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.extending import intrinsic
 
 from cerebel.control.arithmetic import INDICES, LAW, MATRIX, NETWORKS, PLANT, VECTOR, Networks, call, clip, helper
 from cerebel.support.arrays import Floats, Ints
 from cerebel.support.jit import inlined, kernel
 
 CONTINUOUS, DISCRETE, FITTED = range(3)
+WORK_ROWS = 5
 _HANDOVER_ROWS = 16
 
 
 class Process(NamedTuple):
-    """A plant and the conditions that it runs in. A table with no columns stands for none."""
+    """A plant and the conditions that it runs in. A table with no columns stands for none.
+
+    ``work`` is scratch: ``WORK_ROWS`` rows, each with room for the inputs and the state.
+    """
 
     kind: int
     substeps: int
@@ -31,18 +36,24 @@ class Process(NamedTuple):
     noise: Floats
     disturbance: Floats
     schedule: Floats
+    work: Floats
     scheduled: Ints
     sensed: Ints
     networks: Networks
 
 
 class Regulator(NamedTuple):
-    """A law's data. ``sees`` picks its measurements among the outputs; ``drives`` picks each input's command."""
+    """A law's data. ``sees`` picks its measurements among the outputs; ``drives`` picks each input's command.
+
+    ``work`` has room for the commands and the measurements.
+    """
 
     preview: int
     parameters: Floats
     state: Floats
     memory: Floats
+    work: Floats
+    reference: Floats
     limits: Floats
     largest_step: Floats
     sees: Ints
@@ -86,7 +97,7 @@ def _within(values: Floats, bound: float) -> bool:
 @inlined
 def _integrate(dynamics: Any, t: float, h: float, x: Floats, u: Floats, p: Floats, work: Floats) -> None:
     """Take one classical Runge-Kutta step."""
-    probe, slope, total = work[0], work[1], work[2]
+    probe, slope, total = work[0][: len(x)], work[1][: len(x)], work[2]
     for i in range(len(x)):
         probe[i], total[i] = x[i], 0.0
     for now, weight, ahead in ((0.0, 1.0, 0.5), (0.5, 2.0, 0.5), (0.5, 2.0, 1.0), (1.0, 1.0, 0.0)):
@@ -123,23 +134,37 @@ def _actuate(plant: Process, k: int, commands: Floats, before: Floats, u: Floats
             u[i] += plant.disturbance[k, i]
 
 
+@intrinsic
+def _borrowed(typing_context: Any, value: Any) -> Any:
+    """The same arrays, in any nest of tuples, without their reference counts. The caller must keep them alive.
+
+    Counting references as arrays pass to plants and laws would cost more than a small plant does.
+    """
+
+    def strip(context: Any, builder: Any, kind: Any, item: Any) -> Any:
+        if isinstance(kind, types.Array):
+            array = context.make_array(kind)(context, builder, item)
+            array.meminfo = array.meminfo.type(None)
+            return array._getvalue()
+        if isinstance(kind, types.BaseTuple):
+            for i, member in enumerate(kind):
+                item = builder.insert_value(item, strip(context, builder, member, builder.extract_value(item, i)), i)
+        return item
+
+    return value(value), lambda context, builder, signature, given: strip(context, builder, value, given[0])
+
+
 @kernel
 def _loop(
-    dynamics: Any,
-    measure: Any,
-    law: Any,
-    plant: Process,
-    own: Regulator,
-    reference: Floats,
-    history: History,
-    seed: int,
+    dynamics: Any, measure: Any, law: Any, process: Process, regulator: Regulator, record: History, seed: int
 ) -> int:
     """Run until the history is full or a value blows up, and give the number of whole rows."""
     np.random.seed(seed)  # noqa: NPY002 (this is Numba's own generator, one to a thread, for plants that draw from it)
-    x, p, h, n_inputs = plant.state, plant.parameters, plant.sample_time, len(own.drives)
-    command, seen, work = np.zeros(n_inputs), np.zeros(len(own.sees)), np.zeros((3, len(x)))
-    before, joined = np.zeros(n_inputs), np.zeros(n_inputs + len(x))
-    u, following = joined[:n_inputs], work[0]
+    plant, own, history = _borrowed(process), _borrowed(regulator), _borrowed(record)
+    x, p, h, n_inputs, work = plant.state, plant.parameters, plant.sample_time, len(own.drives), plant.work
+    reference, command, seen = own.reference, own.work[:n_inputs], own.work[n_inputs:]
+    before, joined, following = work[3][:n_inputs], work[4], work[0][: len(x)]
+    u = joined[:n_inputs]
     for i in range(n_inputs):
         command[i] = own.memory[i]
         u[i] = before[i] = own.memory[own.drives[i]]
@@ -185,9 +210,9 @@ def compiled_loop() -> Any:
     """The loop with its signature fixed, so that every plant and law share one cached compilation."""
     whole, real, pointer = types.int64, types.float64, types.FunctionType
     process = types.NamedTuple(
-        [*[whole] * 4, real, real, *[VECTOR] * 4, *[MATRIX] * 4, INDICES, INDICES, NETWORKS], Process
+        [*[whole] * 4, real, real, *[VECTOR] * 4, *[MATRIX] * 5, INDICES, INDICES, NETWORKS], Process
     )
-    regulator = types.NamedTuple([whole, *[VECTOR] * 3, MATRIX, VECTOR, INDICES, INDICES, NETWORKS], Regulator)
+    regulator = types.NamedTuple([whole, *[VECTOR] * 4, MATRIX, MATRIX, VECTOR, INDICES, INDICES, NETWORKS], Regulator)
     history = types.NamedUniTuple(MATRIX, 4, History)
-    signature = whole(pointer(PLANT), pointer(PLANT), pointer(LAW), process, regulator, MATRIX, history, whole)
+    signature = whole(pointer(PLANT), pointer(PLANT), pointer(LAW), process, regulator, history, whole)
     return _loop.compile(signature)

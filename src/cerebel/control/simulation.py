@@ -88,8 +88,7 @@ class Scenario:
             compiled(plant.measure or _nothing, PLANT),
             compiled(controller.law.function, LAW),
             process,
-            self._regulator(controller),
-            reference,
+            self._regulator(controller, reference),
             history,
             self.seed % 2**32,
         )
@@ -144,12 +143,13 @@ class Scenario:
             noise=self._noise(rows),
             disturbance=pushed,
             schedule=np.hstack(schedule) if schedule else _NO_COLUMNS,
+            work=np.zeros((loop.WORK_ROWS, n + len(plant.start))),
             scheduled=np.array([plant.place(name) for name in self.varying], dtype=np.int64),
             sensed=plant.sensed,
             networks=Networks.of([plant.dynamics] if fitted else []),
         )
 
-    def _regulator(self, controller: Controller) -> loop.Regulator:
+    def _regulator(self, controller: Controller, reference: Floats) -> loop.Regulator:
         n, law = len(self.plant.inputs), controller.law
         if len(controller.commands) != n:
             raise InputError(f"The plant takes {n} inputs, but the controller gives {len(controller.commands)}.")
@@ -159,6 +159,8 @@ class Scenario:
             parameters=law.parameters.copy(),
             state=start[n + 1 :],
             memory=start[: n + 1],
+            work=np.zeros(n + len(controller.measured)),
+            reference=reference,
             limits=controller.limits,
             largest_step=controller.rate_limits * controller.sample_time,
             sees=checks.match("plant output", controller.measured, self.plant.outputs),

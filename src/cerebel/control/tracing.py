@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cerebel.control.compaction import compact
 from cerebel.network import Graph, Network
 from cerebel.network.trace import Symbol, slots_of
 from cerebel.support.arrays import Ints
@@ -21,7 +22,7 @@ def trace(function: Callable[..., Iterable[Any]], *sizes: int, networks: Sequenc
     arguments: list[Any] = np.split(symbols(graph, graph.inputs), np.cumsum(sizes)[:-1])
     if networks:
         arguments.append([functools.partial(inline, graph, network) for network in networks])
-    return graph.build(slots(graph, function(*arguments)))
+    return compact(graph.build(slots(graph, function(*arguments))))
 
 
 def symbols(graph: Graph, numbers: Ints) -> np.ndarray:
