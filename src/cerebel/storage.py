@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cerebel.control.controller import Controller
+from cerebel.export.fis import read_fis
 from cerebel.models.convert import as_model
 from cerebel.models.model import Model
 from cerebel.network.file import file_text, read_file
@@ -24,4 +25,6 @@ def save(model: Any, path: PathLike) -> None:
 
 def load(path: PathLike) -> Any:
     """Open a model file, a controller file or a Sugeno ``.fis`` file. Loading never runs code from the file."""
+    if Path(path).suffix.lower() == ".fis":
+        return read_fis(path)
     return read_file(path, {"controller": Controller.from_document, "model": Model.from_document})

@@ -168,10 +168,12 @@ def _combine(op: str, a: Any, b: Any) -> Any:
     if isinstance(a, _NegativeLog) or isinstance(b, _NegativeLog):
         a, b = _exponential(a), _exponential(b)
         return None if None in (a, b) or op not in _ON_LOGS else _NegativeLog(_Join(_ON_LOGS[op], a, b))
+    if op == "add" and _all([a, b], _Blend) and not b.consequents.any():
+        return a  # b matters only where no rule fires
     if op == "add" and isinstance(b, _Blend):
         a, b = b, a
-    if op == "add" and isinstance(a, _Blend) and a.averaged and isinstance(b, np.ndarray):
-        return _Blend(a.strengths, a.consequents + b, averaged=True)
+    if op == "add" and isinstance(a, _Blend) and isinstance(b, np.ndarray) and (a.averaged or not b.any()):
+        return _Blend(a.strengths, a.consequents + b, a.averaged)
     a, b = _degree(a), _degree(b)
     if op == "subtract" and isinstance(a, _Join) and a.operator == "add" and b == _Join("prod", a.left, a.right):
         return _Join("probor", a.left, a.right)
