@@ -118,4 +118,4 @@ def test_a_static_sugeno_system_prints_as_rules():
     graph = Graph(1)
     shares = graph.add("softmin", graph.add("distance", graph.inputs, [[-1], [1]], [[0.5**0.5]]))
     text = named(graph.build(graph.add("blend", [*shares, *graph.inputs], [[[2, 0]], [[-3, 1]]]))).equations()
-    assert "2. IF u is gaussmf(1, 1) THEN y = -3 u + 1" in text
+    assert "2. IF u is gaussmf(1, 1)\n   THEN y = -3 u + 1" in text

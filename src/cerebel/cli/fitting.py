@@ -78,7 +78,7 @@ class FitOutput:
 
     def print_remarks(self) -> None:
         """Print notes and advice on standard error."""
-        stopped = ["Interrupted. The best model so far was written."] * self.evidence.result.interrupted
+        stopped = ["The best model so far was written."] * self.evidence.result.interrupted
         print_notes(self.evidence.notes + self.advice + stopped)
 
     def print_summary(self) -> None:

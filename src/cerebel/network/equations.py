@@ -18,15 +18,16 @@ from cerebel.network.forms import ONE, Form, Variable, as_lags, total, variables
 from cerebel.network.layers import Layer
 from cerebel.network.network import Network
 from cerebel.network.rule_finder import find_rules
+from cerebel.network.rules import RuleBase
 from cerebel.support.arrays import Floats
 
-_WIDTH = 110
+_WRAPPER = textwrap.TextWrapper(110, subsequent_indent=" " * 8, break_long_words=False, break_on_hyphens=False)
 _INFIX = {"multiply": "*", "divide": "/", "power": "^"}
 _CALLED = {"minimum": "min", "maximum": "max"}
 _GLOSSARY = {
     "softmin(": "softmin(d1, ..., dn) gives each rule's share: wi = exp(-di) / (exp(-d1) + ... + exp(-dn)).",
     "normalise(": "normalise(h1, ..., hn) divides each by their sum, and gives 0 where that is 0.",
-    "mf(": "Membership functions have MATLAB's names and order of parameters.",
+    "mf(": "Membership functions have MATLAB's names and order of parameters, as in gaussmf(width, centre).",
 }
 
 
@@ -43,8 +44,7 @@ def equations(
     has a block of its own. Numbers in equations keep ``digits`` significant digits.
     """
     if rules := find_rules(network, inputs, outputs):
-        joined = "average" if rules.averaged else "sum"
-        return f"# Each output is the {joined} of the rules' conclusions, weighted by how well each IF holds.\n{rules}"
+        return _rules_text(rules)
     opaque = _Reading(network, inputs, outputs, {}, digits)
     reading = _Reading(network, inputs, outputs, as_lags(opaque.following, opaque.inputs, opaque.signals), digits)
     members = [[signal for signal in member if signal] for member in zip_longest(*reading.medians)]
@@ -57,9 +57,27 @@ def equations(
     return text + "".join(f"\n# {remark}" for remark in remarks)
 
 
+def _rules_text(rules: RuleBase) -> str:
+    joined = "average" if rules.averaged else "sum"
+    return (
+        f"# Each output is the {joined} of the rules' conclusions, weighted by how well each IF holds.\n"
+        f"# {_GLOSSARY['mf(']}\n" + _wrapped(str(rules).replace(" THEN ", "\n   THEN "))
+    )
+
+
+def _wrapped(text: str) -> str:
+    """Break long lines, before a sign and never after it."""
+    glued = re.sub(r" ([-+]) ", " \\1\0", text)
+    return "\n".join(map(_WRAPPER.fill, glued.splitlines())).replace("\0", " ")
+
+
 class _Line(NamedTuple):
+    results: list[Variable]
     text: str
-    reads: list[Variable]
+    reads: list[Form]
+
+    def __str__(self) -> str:
+        return _wrapped(f"{', '.join(map(str, self.results))} = {self.text}")
 
 
 class _Reading:
@@ -103,8 +121,8 @@ class _Reading:
             if number is not None and number not in self._written:
                 self._written.add(number)
                 needed.add(number)
-                waiting += self._lines[number].reads
-        return "\n".join(_wrapped(self._lines[number].text) for number in sorted(needed))
+                waiting += [variable for form in self._lines[number].reads for variable in form]
+        return "\n".join(str(self._lines[number]) for number in sorted(needed))
 
     def _apply(self, layer: Layer, x: list[Form]) -> list[Form]:
         """Give the forms of a layer's results from those of its inputs."""
@@ -193,12 +211,15 @@ class _Reading:
     def _signal(self, variable: Variable, form: Form) -> Variable:
         """Name a form whose past values later lines may read."""
         self.signals[variable] = form
-        self._add_line([variable], self._text(form), [form])
+        text, reads = self._text(form), [form]
+        if text in self._line_of and len((alias := self._lines[self._line_of[text]]).results) == 1:
+            text, reads = alias.text, alias.reads
+        self._add_line([variable], text, reads)
         return variable
 
     def _add_line(self, results: list[Variable], text: str, reads: list[Form]) -> None:
         self._line_of |= {result.name: len(self._lines) for result in results}
-        self._lines.append(_Line(f"{', '.join(map(str, results))} = {text}", [v for form in reads for v in form]))
+        self._lines.append(_Line(results, text, reads))
 
     def _new(self, prefix: str, lag: int | None = None) -> Variable:
         while any(re.fullmatch(rf"{prefix}\d+", taken.name) for taken in self.inputs + self.outputs):
@@ -216,10 +237,3 @@ class _Reading:
 
 def _quoted(name: str) -> str:
     return name if name.isidentifier() else f'"{name}"'
-
-
-def _wrapped(text: str) -> str:
-    """Break long lines, before a sign and never after it."""
-    glued = re.sub(r" ([-+]) ", " \\1\0", text).splitlines()
-    wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent=" " * 8, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, glued)).replace("\0", " ")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -36,13 +36,17 @@ def signals(time: Floats, rows: Mapping[str, Mapping[str, Floats]], time_title: 
 
     A signal named "measured" is grey. Each other name keeps one colour in all panels.
     """
-    figure = panels(len(rows), titles=list(rows), row_height=230 if len(rows) < 4 else 170, shared_xaxes=True)
+    heights = [150 if list(drawn) == ["measured"] else 280 if len(rows) < 6 else 200 for drawn in rows.values()]
+    row_height = sum(heights) // len(rows)
+    figure = panels(len(rows), titles=list(rows), row_height=row_height, row_heights=heights, shared_xaxes=True)
     names = dict.fromkeys(name for drawn in rows.values() for name in drawn if name != "measured")
     colours = {"measured": GREY} | dict(zip(names, cycle(COLOURS)))
     most = min(MOST_POINTS, _MOST_POINTS_IN_FIGURE // sum(map(len, rows.values())))
     for row, drawn in enumerate(rows.values(), 1):
         for name, values in drawn.items():
-            figure.add_trace(line(time, values, name, colours[name], most_points=most), row, 1)
+            # Wide and faint, a measurement still shows behind a close prediction.
+            style: dict[str, Any] = {"width": 3, "opacity": 0.55} if name == "measured" and len(drawn) > 1 else {}
+            figure.add_trace(line(time, values, name, colours[name], most_points=most, **style), row, 1)
     figure.update_xaxes(title_text=label(time_title), row=len(rows), col=1)
     return tidy_legend(figure).update_layout(hovermode="x")
 
@@ -51,9 +55,9 @@ def correlations(curves: Mapping[str, tuple[Floats, float]]) -> go.Figure:
     """Draw each named correlation at lags 0, 1, 2 and so on, over the band of the given half-width around zero."""
     figure, places = grid(list(curves), most_columns=2 if len(curves) % 2 == 0 else 3, row_height=200)
     for place, (values, band) in zip(places, curves.values(), strict=True):
-        colours = np.where(np.abs(values) > band, RED, BLUE)
+        colours = np.where(np.isclose(values, 1), GREY, np.where(np.abs(values) > band, RED, BLUE))
         figure.add_bar(y=values, marker_color=colours, hovertemplate="lag %{x}: %{y:.2f}<extra></extra>", **place)
-        figure.add_hrect(-band, band, fillcolor=BLUE, opacity=0.12, line_width=0, **place)
+        figure.add_hrect(-band, band, fillcolor=BLUE, opacity=0.12, line_width=0, layer="below", **place)
     figure.update_xaxes(title_text="Lag [rows]")
     return figure.update_yaxes(title_text="Correlation", col=1).update_layout(showlegend=False)
 
@@ -66,7 +70,7 @@ def parity(measured: Floats, predicted: Floats, names: Sequence[str]) -> go.Figu
         known = np.flatnonzero(np.isfinite(x - y))
         worst = known[np.argsort(np.abs(x - y)[known])[-10:]]
         kept = np.union1d(known[:: len(known) // most + 1], worst)
-        ends = np.sort(x[known])[[0, -1]] if len(known) else []
+        ends = np.sort(x[known])[[0, -1]] if len(known) else x[:0]
         figure.add_scatter(x=x[kept], y=y[kept], mode="markers", marker={"color": BLUE, "size": 4}, **place)
         figure.add_scatter(x=ends, y=ends, mode="lines", line={"color": INK, "width": 1}, hoverinfo="skip", **place)
     figure.update_traces(opacity=0.55, hovertemplate="measured %{x}<br>predicted %{y}<extra></extra>")

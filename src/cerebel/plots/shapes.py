@@ -62,7 +62,7 @@ def surface(
         return axes, network.evaluate(rows)[:, shown].reshape([points] * len(moved))
 
     if across is None:
-        moved = sorted(sorted(range(len(inputs)), key=lambda index: -np.ptp(sweep(index, points=20)[1]))[:2])
+        moved = sorted(np.argsort(-_influences(network, inputs)[:, shown], kind="stable")[:2].tolist())
     else:
         moved = [choose("input", name, _places(inputs)) for name in across]
     titles = [label(channel.label) for channel in [*(inputs[index] for index in moved), outputs[shown]]]
@@ -75,6 +75,14 @@ def surface(
     scene = {f"{axis}axis": {"title": title, "gridcolor": "#c9d1da"} for axis, title in zip("xyz", titles, strict=True)}
     camera = {"eye": {"x": -1.5, "y": -1.5, "z": 0.8}, "center": {"z": -0.15}}
     return figure.update_layout(scene=scene | {"camera": camera}, margin=dict.fromkeys("lrtb", 0))
+
+
+def _influences(network: Network, inputs: Sequence[Channel]) -> Floats:
+    """Measure how far each output moves when one input is drawn anew at random points, (n_inputs, n_outputs)."""
+    low, high = np.array([(channel.low, channel.high) for channel in inputs]).T
+    points, others = np.random.default_rng(0).uniform(low, high, (2, 200, len(inputs)))
+    moved = [network.evaluate(np.where(one, others, points)) for one in np.eye(len(inputs), dtype=bool)]
+    return np.abs(np.array(moved) - network.evaluate(points)).mean(axis=1)
 
 
 def _places(channels: Sequence[Channel]) -> dict[str, int]:

@@ -23,7 +23,7 @@ _AXIS = {
     "showline": True,
     "automargin": True,
     "exponentformat": "e",
-    "title": {"standoff": 8},
+    "title": {"standoff": 8, "font": {"size": 13}},
 }
 _TEMPLATE = {
     "layout": {

@@ -10,14 +10,17 @@ from cerebel.network.linearisation import Linearisation
 from cerebel.plots.style import COLOURS, GREY, label, line, log_axis, panels, tidy_legend
 from cerebel.support.arrays import Floats
 
+# Systems often coincide, so colour alone would hide all but the last.
+_SYMBOLS, _DASHES = ["x-thin", "cross-thin", "diamond-open"], ["solid", "solid", "dash"]
+
 
 def poles(systems: Mapping[str, Linearisation]) -> go.Figure:
     """Mark each named system's poles against the unit circle."""
     turn = np.linspace(0, 2 * np.pi, 361)
     circle = line(np.cos(turn), np.sin(turn), "unit circle", GREY, width=1, showlegend=False, hoverinfo="skip")
     figure = panels(row_height=360).add_trace(circle)
-    for (name, system), colour in zip(systems.items(), cycle(COLOURS)):
-        marker = {"symbol": "x-thin", "size": 10, "line": {"width": 2, "color": colour}}
+    for (name, system), colour, symbol in zip(systems.items(), cycle(COLOURS), cycle(_SYMBOLS)):
+        marker = {"symbol": symbol, "size": 11, "color": colour, "line": {"width": 2, "color": colour}}
         figure.add_scatter(x=system.poles.real, y=system.poles.imag, mode="markers", marker=marker, name=label(name))
     figure.update_xaxes(title_text="Real part")
     return figure.update_yaxes(title_text="Imaginary part", scaleanchor="x").update_layout(showlegend=len(systems) > 1)
@@ -35,15 +38,15 @@ def bode(
         text for y in outputs for text in [*(f"{u} \N{RIGHTWARDS ARROW} {y}" for u in inputs), *[""] * len(inputs)]
     ]
     figure = panels(2 * len(outputs), len(inputs), titles=titles, row_height=180, shared_xaxes=True)
-    for (name, system), colour in zip(systems.items(), cycle(COLOURS)):
+    for (name, system), colour, dash in zip(systems.items(), cycle(COLOURS), cycle(_DASHES)):
         responses = system.response(frequencies)
         for y, u in np.ndindex(len(outputs), len(inputs)):
             response = responses[:, y, u]
             gain = 20 * np.log10(np.where(response == 0, np.nan, np.abs(response)))
             phase = np.degrees(np.unwrap(np.angle(response)))
             phase -= 360 * (phase[0] > 135)  # a reversed sign starts at -180 degrees, whichever way it rounds
-            figure.add_trace(line(frequencies, gain, name, colour, width=2), 2 * y + 1, u + 1)
-            figure.add_trace(line(frequencies, phase, name, colour, width=2), 2 * y + 2, u + 1)
+            figure.add_trace(line(frequencies, gain, name, colour, dash=dash, width=2), 2 * y + 1, u + 1)
+            figure.add_trace(line(frequencies, phase, name, colour, dash=dash, width=2), 2 * y + 2, u + 1)
     for row in range(2 * len(outputs)):
         figure.update_yaxes(title_text="Phase [degrees]" if row % 2 else "Gain [dB]", row=row + 1, col=1)
     figure.update_xaxes(**log_axis(frequencies))

@@ -95,7 +95,7 @@ def _excitation(evidence: Evidence) -> Iterator[str]:
             what = f"changes only {count(changes, 'time')}" if changes < 6 else "is one slow sweep or tone"
             yield (
                 f"There is little excitation: {name} {what}, so the model may fail on other signals. Drive it with "
-                "many steps of varied size and length; `cerebel excite` writes such a signal."
+                "many steps of varied size and length; the command cerebel excite writes such a signal."
             )
         elif levels == 2:
             yield f"{name} takes only two values. If it can lie between them, the model's response there is a guess."

@@ -143,5 +143,5 @@ def _cross_correlation(errors: Floats, inputs: Floats) -> Correlation:
     e, u, n = unit_length(errors), unit_length(inputs), len(errors)
     values = np.array([e[lag:] @ u[: n - lag] for lag in range(min(_LAGS + 1, n))])
     # Bartlett's formula: two slow signals correlate by chance far more than two white ones.
-    shared = 2 * autocorrelation(e, n // 10) @ autocorrelation(u, n // 10) - 1
+    shared = 2 * float(autocorrelation(e, n // 10) @ autocorrelation(u, n // 10)) - 1
     return Correlation(values, min(1.0, _CONFIDENCE * np.sqrt(max(shared, 1.0) / n)))

@@ -18,7 +18,7 @@ _MOST_INPUTS_DRAWN = 3
 def fit_page(evidence: Evidence, advice: Sequence[str]) -> Page:
     """Assemble the report."""
     model = evidence.model
-    page = Page(f"Model of {listed(model.output_names)}", f"From {listed(model.input_names)}: {model.description}")
+    page = Page(f"Model of {listed(model.output_names)}", f"Predicted from {listed(model.input_names)}")
     _add_summary(page, evidence, advice)
     _add_predictions(page, evidence)
     shown = evidence.test or evidence.training
@@ -50,7 +50,9 @@ def score_table(evidence: Evidence) -> tuple[list[str], list[list[object]]]:
             table[f"{data} fit"] = list(map(_fit, values, spreads))
     if linear:
         values = [linear.get(name, np.nan) for name in model.output_names]
-        table["Linear model, held out"] = [f"{value:.1%}" if model.classes else value for value in values]
+        table[f"Linear model's held-out {'accuracy' if model.classes else 'RMSE'}"] = [
+            f"{value:.1%}" if model.classes else value for value in values
+        ]
     return list(table), [list(row) for row in zip(*table.values(), strict=True)]
 
 
@@ -64,14 +66,14 @@ def _add_summary(page: Page, evidence: Evidence, advice: Sequence[str]) -> None:
     model, (columns, rows) = evidence.model, score_table(evidence)
     facts: dict[str, object] = {}
     for column, *cells in zip(columns, *rows, strict=True):
-        if column.endswith((" fit", " accuracy")) and len(cells) == 1:
+        if column.endswith((" fit", " accuracy")) and "Linear" not in column and len(cells) == 1:
             facts[column] = cells[0]
     facts |= {"Parameters": model.n_parameters, "Training rows": evidence.n_rows}
     if model.sample_time:
         facts["Sample time"] = f"{model.sample_time:.4g} s"
     if model.dynamic:
         facts["Warm-up rows"] = model.warmup
-    page.facts(facts).section("Summary").table(columns, rows)
+    page.facts(facts).section("Summary").text(f"Chosen model: {model.description}.").table(columns, rows)
     meaning = "Held-out scores come from stretches of the training data that were left out while fitting. "
     meaning += "The test log was scored once, after the model had been chosen. " * bool(evidence.test)
     if not model.classes:
@@ -145,15 +147,18 @@ def _add_one_step(page: Page, evidence: Evidence, data: Comparison) -> None:
         for n, channel in enumerate(outputs)
     ]
     page.table(["Output", "Data", f"RMSE, {name}", "RMSE, one step", "RMSE, repeating the last value"], rows)
-    errors = {
-        f"Error in {channel.label}, {_data_name(evidence)}": {
-            name: data.errors[:, n],
-            "one step": data.one_step_errors[:, n],
-        }
-        for n, channel in enumerate(outputs[:_MOST_OUTPUTS_DRAWN])
-    }
     time, time_title = _time_axis(data)
-    page.figures(plots.signals(time, errors, time_title))
+    drawn = list(enumerate(outputs[:_MOST_OUTPUTS_DRAWN]))
+    errors = {name: data.errors, "one step": data.one_step_errors}
+    figures = [
+        plots.signals(time, {f"{channel.label}, {kind}": {"error": each[:, n]} for n, channel in drawn}, time_title)
+        for kind, each in errors.items()
+    ]
+    for n, _ in drawn:
+        reach = 1.05 * max(np.abs(np.nan_to_num(each[:, n])).max() for each in errors.values())
+        for figure in figures:
+            figure.update_yaxes(range=[-reach, reach], row=n + 1).update_layout(showlegend=False)
+    page.text(f"Both errors on the {_data_name(evidence)}, at the same scale:").figures(*figures)
 
 
 def _add_residuals(page: Page, evidence: Evidence, data: Comparison) -> None:

@@ -10,6 +10,7 @@ from cerebel.report.page import Page
 from cerebel.support.arrays import Floats
 
 _MOST_BODE_CHANNELS = 3
+_MOST_POLES_LISTED = 5
 _MOST_RULES_DRAWN = 60
 _MOST_LINES_UNFOLDED = 60
 _MOST_LINES = 3_000
@@ -19,7 +20,7 @@ _ON_THE_CIRCLE = 1e-7
 def add_dynamics(page: Page, model: Model) -> None:
     """Add the poles and the Bode plot of a dynamic model."""
     systems = _operating_points(model)
-    (name, first), unit = next(iter(systems.items())), "s" if model.sample_time else "rows"
+    first, unit = next(iter(systems.values())), "s" if model.sample_time else "rows"
     frequency = "Hz" if model.sample_time else "cycles per row"
     page.section("Poles and Bode plot").text(
         "These show how the model answers small changes about an operating point, where its inputs are held still. "
@@ -29,9 +30,16 @@ def add_dynamics(page: Page, model: Model) -> None:
     )
     if not first.steady:
         page.notes(["The model has no steady state with its inputs held, so this is only a snapshot."], warning=True)
-    page.figures(plots.poles(systems)).text(f"The slowest poles, with {name}:")
-    rows = [_pole_row(pole, first.dt) for pole in first.poles if pole.imag >= 0 and abs(pole) > 0.01][:8]
-    page.table(["Pole", "Kind", f"Time constant [{unit}]", f"Natural frequency [{frequency}]", "Damping ratio"], rows)
+    rows = [[name, *_pole_row(pole, first.dt)] for name, system in systems.items() for pole in _slowest(system)]
+    columns = [
+        "Operating point",
+        "Pole",
+        "Kind",
+        f"Time constant [{unit}]",
+        f"Natural frequency [{frequency}]",
+        "Damping ratio",
+    ]
+    page.figures(plots.poles(systems)).text("The slowest poles:").table(columns, rows)
     inputs, outputs = model.input_names[:_MOST_BODE_CHANNELS], model.output_names[:_MOST_BODE_CHANNELS]
     page.figures(plots.bode(systems, inputs, outputs, frequency))
     if (inputs, outputs) != (model.input_names, model.output_names):
@@ -54,6 +62,11 @@ def _operating_points(model: Model) -> dict[str, Linearisation]:
 
 def _alike(a: Linearisation, b: Linearisation) -> bool:
     return all(x.shape == y.shape and np.allclose(x, y, atol=0) for x, y in zip(a, b, strict=True))
+
+
+def _slowest(system: Linearisation) -> list[complex]:
+    """List the poles that matter most: one of each pair, and none that is a mere delay."""
+    return [pole for pole in system.poles if pole.imag >= 0 and abs(pole) > 0.01][:_MOST_POLES_LISTED]
 
 
 def _pole_row(pole: complex, dt: float) -> list[object]:

@@ -10,7 +10,12 @@ import jinja2
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-_FIGURE_CONFIG = {"displaylogo": False, "responsive": True, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+_FIGURE_CONFIG = {
+    "displaylogo": False,
+    "responsive": True,
+    "showSendToCloud": False,  # Plotly's share button would upload the user's data
+    "modeBarButtonsToRemove": ["select2d", "lasso2d"],
+}
 
 
 class Page:
@@ -52,7 +57,7 @@ class Page:
     ) -> Self:
         """Add a table, stressing the rows listed in ``highlight``. With ``fold``, a click on that text opens it."""
         cells = [list(row) for row in rows]
-        numeric = [any(isinstance(row[i], Real) for row in cells) for i in range(len(columns))]
+        numeric = [any(_is_number(row[i]) for row in cells) for i in range(len(columns))]
         return self._add("table", columns=columns, rows=cells, numeric=numeric, highlight=highlight, fold=fold)
 
     def code(self, text: str, fold: str = "") -> Self:
@@ -86,6 +91,10 @@ class Page:
     def _add(self, kind: str, **fields: Any) -> Self:
         self._sections[-1]["blocks"].append({"kind": kind, "fold": ""} | fields)
         return self
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) or (isinstance(value, str) and value.endswith("%") and value[-2:-1].isdigit())
 
 
 def _cell(value: Any) -> str:
