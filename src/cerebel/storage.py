@@ -5,7 +5,6 @@ from typing import Any
 
 from cerebel.control.controller import Controller
 from cerebel.export.fis import read_fis
-from cerebel.models.convert import as_model
 from cerebel.models.model import Model
 from cerebel.network.file import file_text, read_file
 from cerebel.support.files import PathLike, write_files
@@ -13,6 +12,8 @@ from cerebel.support.files import PathLike, write_files
 
 def model_text(model: Any) -> str:
     """Give the text that ``save`` would write."""
+    from cerebel.models.convert import as_model  # loading needs no scikit-learn
+
     if isinstance(model, Controller):
         return file_text("controller", model.to_document())
     return file_text("model", as_model(model).to_document())
