@@ -37,11 +37,14 @@ class Scaling:
         """Map rows in users' units to standard ones."""
         return np.ascontiguousarray((values - self.centre) * self.gain)
 
+    def add_guard(self, graph: Graph, x: Ints) -> Ints:
+        """Add the clip that keeps absurd inputs from overflowing anything."""
+        reach = _FARTHEST * self.spread
+        return graph.clip(x, self.centre - reach, self.centre + reach, name="guard")
+
     def add_standardise(self, graph: Graph, x: Ints) -> Ints:
         """Add the layers that map users' units to standard ones."""
-        reach = _FARTHEST * self.spread
-        bounded = graph.clip(x, self.centre - reach, self.centre + reach, name="guard")
-        return graph.scale(bounded, self.gain, -self.centre * self.gain, name="standardise")
+        return graph.scale(self.add_guard(graph, x), self.gain, -self.centre * self.gain, name="standardise")
 
     def add_restore(self, graph: Graph, z: Ints) -> Ints:
         """Add the layer that maps standard units back to users'."""

@@ -11,7 +11,7 @@ from cerebel.support.arrays import Floats, Ints
 
 _PER_DOUBLING = 0.02  # a model twice the size must be this much better
 _FOR_NONLINEARITY = 0.03
-_FOR_FEEDTHROUGH = 0.03
+_FOR_AWKWARDNESS = 0.03
 _EXACT = 1e-7
 
 
@@ -32,6 +32,10 @@ class Settings:
     max_params: int | None
     seed: int
 
+    def budget(self, n_rows: int) -> float:
+        """The work to spend on so many rows."""
+        return self.effort * 22.0 * max(n_rows / 1000, 0.5) ** 0.6
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -50,6 +54,8 @@ class Trial:
         the data does not pin the model down.
     error
         Held-out RMSE over the output's deviation, or the share of wrong labels; infinite if it diverged.
+    awkward
+        Whether it is harder to use: a dynamic model with lag 0, or a static one with state.
     """
 
     candidate: Any
@@ -59,7 +65,7 @@ class Trial:
     probes: Floats = field(default_factory=lambda: np.empty((0, 0, 0)))
     error: float = np.inf
     n_parameters: int = 0
-    feedthrough: bool = False
+    awkward: bool = False
 
     @property
     def risk(self) -> float:
@@ -69,8 +75,8 @@ class Trial:
 
     @property
     def merit(self) -> float:
-        """Lower is better: the log of the risk, with a charge for size, for nonlinearity and for lag 0."""
-        charges = _PER_DOUBLING * np.log2(max(self.n_parameters, 1)) + _FOR_FEEDTHROUGH * self.feedthrough
+        """Lower is better: the log of the risk, with a charge for size, nonlinearity and awkwardness."""
+        charges = _PER_DOUBLING * np.log2(max(self.n_parameters, 1)) + _FOR_AWKWARDNESS * self.awkward
         return float(np.log(max(self.risk, _EXACT)) + charges + _FOR_NONLINEARITY * (self.candidate.family != "linear"))
 
 
@@ -95,11 +101,14 @@ class Contest(Protocol):
         The work that the search may spend.
     horizon
         How many rows ahead predictions are scored, if not in free run.
+    blends
+        Whether a median of models makes sense; of labels it does not.
     """
 
     held_rows: Ints
     budget: float
     horizon: int | None
+    blends: bool
     settings: Settings
 
     def stages(self) -> list[Stage]:

@@ -31,6 +31,8 @@ class DynamicContest:
     A scored run starts where its record does and is never corrected, so slow drift counts in full.
     """
 
+    blends = True
+
     def __init__(
         self, dataset: Dataset, settings: Settings, warmup: int | None, unstable: bool, horizon: int | None
     ) -> None:
@@ -56,12 +58,12 @@ class DynamicContest:
         self.proposals = Proposals(signals, self.warmup, settings.model, may_integrate=not unstable)
         self.runs = self._scored_runs()
         scored = self.runs.rows[self.runs.bounds[1:] - 1] if self.horizon else self.runs.rows
-        split = folds.split(signals.pieces, folds.folds_for(signals.n_rows))
-        self.kept = [signals.within(kept) for kept, _ in split]
-        self._held = [np.flatnonzero(np.isin(scored, folds.rows_of(held))) for _, held in split]
+        held_out = folds.held_out(signals.pieces, folds.folds_for(signals.n_rows))
+        self.kept = [signals.hiding(np.intersect1d(rows, self.runs.rows)) for rows in held_out]
+        self._held = [np.flatnonzero(np.isin(scored, rows)) for rows in held_out]
         self.held_rows = np.concatenate([scored[held] for held in self._held])
         self.probe = self._probe()
-        self.budget = settings.effort * 20.0 * max(signals.n_rows / 1000, 0.5) ** 0.55
+        self.budget = settings.budget(signals.n_rows)
 
     def _scored_runs(self) -> Segments:
         if not self.horizon:

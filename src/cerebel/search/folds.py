@@ -6,7 +6,7 @@ from cerebel.support.arrays import Ints
 
 N_FOLDS = 4
 _SHORTEST_HELD_OUT = 64
-_MOST_PER_FOLD = 4
+_MOST_PER_FOLD = 3
 _SPREAD_STRETCHES = 8
 
 
@@ -15,35 +15,26 @@ def rows_of(pieces: Ints) -> Ints:
     return np.concatenate([np.arange(0), *(np.arange(first, end) for first, end in pieces)])
 
 
-def _select(pieces: Ints, spans: list[tuple[int, int]]) -> Ints:
-    """The stretches that cover ``spans``, which count rows as though the pieces were laid end to end."""
-    before = np.concatenate([[0], np.cumsum(np.diff(pieces))])
-    parts = [pieces[:, :1] + (np.array(span) - before[:-1, None]).clip(0, np.diff(pieces)) for span in spans]
-    chosen = np.vstack(parts)
+def thinned(pieces: Ints, most_rows: int) -> Ints:
+    """Keep at most ``most_rows``, as a few long stretches spread over the whole."""
+    lengths = np.diff(pieces)
+    total, length = int(lengths.sum()), most_rows // _SPREAD_STRETCHES
+    if total <= most_rows:
+        return pieces
+    before = np.cumsum(lengths, axis=0) - lengths
+    firsts = np.linspace(0, total - length, _SPREAD_STRETCHES).astype(int)
+    chosen = np.vstack(
+        [pieces[:, :1] + (np.array([first, first + length]) - before).clip(0, lengths) for first in firsts]
+    )
     return chosen[chosen[:, 1] > chosen[:, 0]]
 
 
-def thinned(pieces: Ints, most_rows: int) -> Ints:
-    """Keep at most ``most_rows``, as a few long stretches spread over the whole."""
-    total, length = int(np.diff(pieces).sum()), most_rows // _SPREAD_STRETCHES
-    if total <= most_rows:
-        return pieces
-    return _select(
-        pieces, [(first, first + length) for first in np.linspace(0, total - length, _SPREAD_STRETCHES).astype(int)]
-    )
-
-
-def split(pieces: Ints, n_used: int) -> list[tuple[Ints, Ints]]:
-    """Deal stretches to the folds in turn, giving (kept, held out) for ``n_used`` folds, the latest rows first."""
-    total = int(np.diff(pieces).sum())
-    per_fold = int(np.clip(total // (N_FOLDS * _SHORTEST_HELD_OUT), 1, _MOST_PER_FOLD))
-    edges = np.linspace(0, total, N_FOLDS * per_fold + 1).astype(int)
-    folds = []
-    for fold in (3, 1, 2, 0)[:n_used]:
-        held = [(edges[block], edges[block + 1]) for block in range(fold, len(edges) - 1, N_FOLDS)]
-        cuts = [0, *np.ravel(held), total]
-        folds.append((_select(pieces, list(zip(cuts[::2], cuts[1::2], strict=True))), _select(pieces, held)))
-    return folds
+def held_out(pieces: Ints, n_folds: int) -> list[Ints]:
+    """Deal stretches to the folds in turn, and give the rows of ``n_folds`` folds, that with the latest rows first."""
+    rows = rows_of(pieces)
+    per_fold = int(np.clip(len(rows) // (N_FOLDS * _SHORTEST_HELD_OUT), 1, _MOST_PER_FOLD))
+    stretches = np.array_split(rows, N_FOLDS * per_fold)
+    return [np.concatenate(stretches[fold::N_FOLDS]) for fold in (3, 1, 2, 0)[:n_folds]]
 
 
 def folds_for(n_rows: int) -> int:

@@ -112,7 +112,7 @@ def identify(
         best=Model(network, dataset.sources, dataset.outputs, step, str(winner.candidate), scores, dataset.classes),
         table=_table(finalists, tournament.trials),
         dataset=dataset,
-        records=dataset.records,
+        records=dataset.raw_records,
         held_out=np.split(held_out, np.cumsum([len(record.outputs) for record in dataset.records])[:-1]),
         linear_scores=_scores(dataset, baseline.predictions, targets[contest.held_rows]),
         horizon=contest.horizon,

@@ -164,6 +164,7 @@ class Proposals:
             kind = Tanh if self.model == "mlp" else Rules
             return filter(self._allowed, [entry.changed(terms=(kind(n),)) for n in (3, 5) for entry in (first, wide)])
         entries = [
+            *self._integrators(linear_trials, small),
             wide.changed(terms=(Tanh(4),)),
             state.changed(terms=(Tanh(4),)),
             first.changed(terms=(Friction(),)),
@@ -183,6 +184,14 @@ class Proposals:
             entry for entry in entries if self._allowed(entry) and (self.model != "narx" or not entry.structure.states)
         )
 
+    def _integrators(self, linear_trials: list[Trial], small: Structure) -> Iterator[Entry]:
+        """Friction can make a linear integrator drift so badly that it loses, though the plant does integrate."""
+        for trial in linear_trials:
+            s = trial.candidate.structure
+            if any(s.integrating) and s.output_lags == 1 and s != small and trial.error < 3 * linear_trials[0].error:
+                yield trial.candidate.changed(terms=(Friction(),))
+                return
+
     def nonlinear_neighbours(self, entry: Entry) -> Iterator[Entry]:
         """Larger terms, further kinds of term, other lags and another random start."""
         s = entry.structure
@@ -197,7 +206,8 @@ class Proposals:
             ]
             added += [entry.changed(saturating=True), entry.changed(sensor_units=s.sensor_units or 3)]
         shrunk = entry.changed(terms=tuple(term.resized(0.6) for term in s.terms))
-        others = [replace(entry, cautious=not entry.cautious), replace(entry, restart=entry.restart + 1), shrunk]
+        random = bool(s.sensor_units or kinds & {Tanh, Cubic, Rules})
+        others = [replace(entry, cautious=not entry.cautious), replace(entry, restart=entry.restart + random), shrunk]
         return filter(
             self._allowed, [grown, *reshaped[:2], *added[:1], *others[:2], *added[1:], *reshaped[2:], others[2]]
         )

@@ -48,8 +48,8 @@ class Tournament:
     def _run_stage(self, stage: Stage, limit: float) -> None:
         first, openers = len(self.trials), list(stage.openers(self.ranked()))
         self._report(stage)
-        while len(self.trials) == first or self._spent < limit:
-            batch = self._untried(openers) or self._untried(self._proposals(stage, self.trials[first:]))
+        while len(self.trials) < first + min(len(openers), _BATCH) or self._spent < limit:
+            batch = self._untried(openers, limit) or self._untried(self._proposals(stage, self.trials[first:]), limit)
             if not batch:
                 return
             for trial in run_tasks(self.contest.attempt, batch, self.jobs, self.scheduler):
@@ -63,9 +63,19 @@ class Tournament:
         turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in leaders[:_LEADERS]))
         return (candidate for candidate in chain.from_iterable(turns) if candidate is not None)
 
-    def _untried(self, candidates: Iterable[Any]) -> list[Any]:
+    def _untried(self, candidates: Iterable[Any], limit: float) -> list[Any]:
         tried = {trial.candidate for trial in self.trials}
-        return list(islice((candidate for candidate in dict.fromkeys(candidates) if candidate not in tried), _BATCH))
+        return list(
+            islice(
+                (candidate for candidate in dict.fromkeys(candidates) if candidate not in tried),
+                self._batch_size(limit),
+            )
+        )
+
+    def _batch_size(self, limit: float) -> int:
+        """Smaller batches near the end overshoot less."""
+        recent = max((trial.work for trial in self.trials[-_BATCH:]), default=0.0)
+        return _BATCH if _BATCH * recent <= 2 * (limit - self._spent) else _BATCH // 2
 
     @property
     def _spent(self) -> float:
@@ -87,7 +97,9 @@ class Tournament:
             return [trial for trial in ranked if trial.candidate.family != "linear"] or ranked
         steady = sorted(ranked, key=lambda trial: trial.risk)
         sizes = [size for size in _COMMITTEE_SIZES[: 2 + (settings.effort > 1)] if size <= len(steady)]
-        committees = [self._committee(steady[:size]) for size in sizes if settings.model is None]
+        committees = [
+            self._committee(steady[:size]) for size in sizes if settings.model is None and self.contest.blends
+        ]
         allowed = [trial for trial in committees if trial.n_parameters <= (settings.max_params or np.inf)]
         return sorted(ranked + allowed, key=lambda trial: trial.merit)
 
@@ -106,7 +118,7 @@ class Tournament:
             probes=np.median([member.probes for member in members], axis=0),
             error=self.contest.error_of(predictions),
             n_parameters=sum(member.n_parameters for member in members),
-            feedthrough=any(member.feedthrough for member in members),
+            awkward=any(member.awkward for member in members),
         )
 
     def network(self, winner: Trial, refit: bool) -> Network:

@@ -79,8 +79,9 @@ class Regularised(Objective):
 
     def __init__(self, network: Network, runs: Segments, prior: Prior, evidence: float = np.inf) -> None:
         with np.errstate(over="ignore", invalid="ignore"):
-            errors = np.nan_to_num(runs.simulate(network) - runs.outputs[runs.rows]).clip(-1e3, 1e3)
-        variances = np.mean(errors**2, axis=0)
+            errors = (runs.simulate(network) - runs.outputs[runs.rows]).clip(-1e3, 1e3)
+        measured, errors = (~np.isnan(errors)).sum(axis=0).clip(1), np.nan_to_num(errors)
+        variances = (errors**2).sum(axis=0) / measured
         self.variance = max(float(variances.mean()), 1e-24)
         weights = np.maximum(variances, 0.01 * self.variance) ** -0.5
         overlap = len(runs.rows) / np.count_nonzero(np.bincount(runs.rows))

@@ -42,6 +42,12 @@ class Signals:
         """The same records, with other stretches in use."""
         return replace(self, pieces=pieces)
 
+    def hiding(self, rows: Ints) -> "Signals":
+        """The same records, with the outputs of some rows missing."""
+        outputs = self.outputs.copy()
+        outputs[rows] = np.nan
+        return replace(self, outputs=outputs)
+
     @property
     def n_rows(self) -> int:
         """How many rows are in use."""

@@ -1,0 +1,1 @@
+"""Short sums of physical terms: friction signs, sines of angles, derivatives, and their products."""

@@ -1,0 +1,83 @@
+"""Which static models are worth trying."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cerebel.models.anfis import ANFIS
+from cerebel.models.linear import Linear
+from cerebel.models.lssvr import LSSVR
+from cerebel.models.mlp import MLP, MLPClassifier
+from cerebel.models.rbf import RBFNetwork
+from cerebel.models.sfcm import SFCMClassifier, SFCMNetwork
+
+REGRESSORS = ("linear", "terms", "mlp", "anfis", "rbf", "sfcm", "lssvr")
+CLASSIFIERS = ("linear", "mlp", "sfcm")
+_FIRST_SIZES = {"mlp": (4, 12), "anfis": (2, 6), "rbf": (8,), "sfcm": (4,), "lssvr": (0,)}
+_UNITS = {"mlp": "tanh units", "anfis": "rules", "rbf": "Gaussian units", "sfcm": "clusters"}
+_LARGEST = 64
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One of the estimators, at some size and from some random start."""
+
+    family: str
+    size: int = 0
+    layers: int = 1
+    restart: int = 0
+
+    def __str__(self) -> str:
+        size = f": {'+'.join([str(self.size)] * self.layers)} {_UNITS[self.family]}" if self.size else ""
+        return self.family + size + f", start {self.restart + 1}" * bool(self.restart)
+
+    def estimator(self, classifies: bool, seed: int) -> Any:
+        """Make the estimator, unfitted."""
+        hidden = (self.size,) * self.layers * bool(self.size)
+        if classifies:
+            return (
+                SFCMClassifier(self.size, random_state=seed)
+                if self.family == "sfcm"
+                else MLPClassifier(hidden, random_state=seed)
+            )
+        if self.family == "mlp":
+            return MLP(hidden, random_state=seed)
+        if not self.size:
+            return Linear() if self.family == "linear" else LSSVR()
+        return {"anfis": ANFIS, "rbf": RBFNetwork, "sfcm": SFCMNetwork}[self.family](self.size, random_state=seed)
+
+    def neighbours(self) -> Iterator["Estimate"]:
+        """Larger, smaller, deeper, and from another start."""
+        if self.size:
+            yield replace(self, size=min(_LARGEST, 2 * self.size), restart=0)
+            yield replace(self, size=max(2, round(0.7 * self.size)), restart=0)
+            if self.family == "mlp":
+                yield replace(self, size=max(2, round(0.7 * self.size)), layers=2, restart=0)
+            yield replace(self, restart=min(2, self.restart + 1))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A sum of physical terms, each a product of up to ``degree`` features. More ``caution`` gives fewer."""
+
+    degree: int = 1
+    caution: float = 2.0
+    derivatives: bool = False
+    family: str = "terms"
+
+    def __str__(self) -> str:
+        products = ("", ", pair products", ", triple products")[self.degree - 1]
+        return f"terms: physical features{', derivatives' * self.derivatives}{products}, caution {self.caution:g}"
+
+    def neighbours(self) -> Iterator["Terms"]:
+        """More and fewer terms, and longer products."""
+        yield replace(self, caution=min(8.0, 2 * self.caution))
+        yield replace(self, caution=max(0.25, self.caution / 2))
+        yield replace(self, degree=min(3, self.degree + 1))
+
+
+def openers(families: tuple[str, ...], timed: bool) -> list[Estimate | Terms]:
+    """The first of each family to try, cheapest first."""
+    terms = [Terms(degree, derivatives=derivatives) for degree in (1, 2) for derivatives in (False, True)[: 1 + timed]]
+    estimates = [Estimate(family, size) for family in families for size in _FIRST_SIZES.get(family, ())]
+    return [*(terms if "terms" in families else []), *sorted(estimates, key=lambda estimate: estimate.size)]
