@@ -57,6 +57,11 @@ def test_gaps_and_restarts_split_records():
     assert lengths(gather(log(time), "u", "y", sample_time=0.02)) == [150, 100, 250]
 
 
+def test_many_short_trials_keep_their_rate():
+    data = gather(log(EVEN + np.arange(1000) // 25 * 5), "u", "y")
+    assert (lengths(data), data.sample_time) == ([25] * 40, 0.01)
+
+
 def test_lost_samples_keep_their_places():
     lost = np.random.default_rng(0).choice(np.arange(5, 995, 3), 80, replace=False)
     frame = log().drop(lost)

@@ -74,10 +74,17 @@ FORMS = {
     "aligned with units": table("  time [s]   volts [V]  speed (rpm)", "  --------   ------  ------", ALIGNED),
     "aligned with long names": table("  elapsed time     volts     speed", ALIGNED),
     "uneven tabs": table("time\t\tvolts\tspeed", rows("{}\t{}\t\t{}")),
+    "printed lists": table(HEADER, rows("[{}, {}, {}]")),
+    "whole lines in quotes": table(f'"{HEADER}"', rows('"{},{},{}"')),
+    "semicolon at the end": table(HEADER, rows("{},{},{};")),
+    "totals without a label": table(HEADER, ROWS, ",1.5,2.5"),
+    "short names below a title": table("motor test,bench 2,monday", "t,volts,speed", ROWS),
+    "labview": table("Samples\t120\t120\t", "X0\t0.0\t0.0\t", "***End***\t\t\t", "Time\tvolts\tspeed\tComment", TABBED),
     "serial plotter": table("ready", rows("time:{}, volts:{}, speed:{}")),
     "serial monitor": table(["10:15:00.020 -> " + row for row in [HEADER, *ROWS]]),
     "microseconds": table("t_us,volts,speed", rows(time=TIME * 1e6)),
     "millis": table("millis,volts,speed", rows(time=TIME * 1e3 + 812)),
+    "spreadsheet days": table(HEADER, rows("{},{},{}", 46085.5 + TIME / 86400)),
     "epoch seconds": table("timestamp,volts,speed", rows(time=TIME + 1.7e9)),
     "epoch nanoseconds": table("%time,volts,speed", rows("{},{},{}", np.arange(120) * 20_000_000 + 17 * 10**17)),
     "seconds and nanoseconds": table(
@@ -148,6 +155,11 @@ def test_one_column_and_one_row(save):
     assert read(save("a,b\n1,2")).to_frame().to_dict("list") == {"a": [1], "b": [2]}
 
 
+def test_points_among_whole_numbers_mark_thousands(save):
+    assert read(save("ticks;n\n800;1\n1.200;2\n"))["ticks"].tolist() == [800, 1200]
+    assert read(save("ticks;n\n8.000;1\n1.200;2\n"))["ticks"].tolist() == [8, 1.2]
+
+
 def test_twin_names_are_never_picked_silently(save):
     log = read(save(table("time,x,x", ROWS)))
     with pytest.raises(InputError, match="x_col2, x_col3"):
@@ -171,7 +183,7 @@ def test_a_lost_value_keeps_its_place(save, line):
 
 def test_a_repeated_header_splits_a_log_without_time(save):
     lines = rows("{1},{2}")
-    data = gather(save(table("volts,speed", lines[:50], "reset", "volts,speed", lines[50:])), "volts", "speed")
+    data = gather(save(table("volts,speed", lines[:50], "reset", "\ufeffvolts,speed", lines[50:])), "volts", "speed")
     assert [len(record.inputs) for record in data.records] == [50, 70]
 
 
@@ -236,5 +248,4 @@ def test_any_text_gives_a_log_or_a_message_of_our_own(tmp_path_factory, content)
 
 def test_written_text_stays_text():
     frame = pd.DataFrame({"=cmd()": [-0.1, np.nan, 1e-300], "a,b": ["@x", "-1.5", 'left "hard"'], "n": [1, 2, 3]})
-    assert csv_text(frame) == '\'=cmd(),"a,b",n\n-0.1,\'@x,1\n,-1.5,2\n1e-300,"left ""hard""",3\n'
-    assert csv_text(frame.iloc[:, :1]).splitlines()[2] == '""'
+    assert csv_text(frame) == '\'=cmd(),"a,b",n\n-0.1,\'@x,1\nNaN,-1.5,2\n1e-300,"left ""hard""",3\n'

@@ -129,7 +129,7 @@ class _Fields:
                     label = labels[index] if len(labels) == len(value) else getattr(item, "child_frame_id", "")
                     self.add(item, f"{name}.{label}" if label else f"{name}[{index}]", row, unit)
         elif not isinstance(value, str):
-            fields, naming, units = _plan(type(value))
+            fields, naming, units = _plan(value.__class__)
             labels = getattr(value, naming) if naming and isinstance(getattr(value, naming), list) else labels
             for field in fields:
                 self.add(getattr(value, field), f"{name}.{field}", row, units.get(field, unit), labels)

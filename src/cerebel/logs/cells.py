@@ -21,10 +21,18 @@ _PLAIN = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?"),
     ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
 }
+_LONGEST_VALUE = 340  # the largest double, written in full
 _TRUTH = {"true": 1.0, "false": 0.0}
-_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
+_DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|"
+    r"\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?,? \d{4}"
+)
 TIME_OF_DAY = r"\d+:\d\d(?::\d\d)?(?:[.,:]\d+)?"
-CLOCK = re.compile(rf"(?:{_DATE})|(?:.*\d,?[ T_]|\d+ days?,? )?{TIME_OF_DAY}(?: ?[ap]m)? ?(?:z|utc|[-+][\d:]+)?", re.I)
+CLOCK = re.compile(
+    rf"{_DATE}|(?:(?:{_DATE}|\d\d\.\d\d\.\d\d|\d+ days?)(?:,? +|[T_]))?{TIME_OF_DAY}"
+    r"(?: ?[ap]m)? ?(?:z|utc|[-+][\d:]+)?",
+    re.I,
+)
 
 
 def is_missing(cell: str) -> bool:
@@ -35,9 +43,11 @@ def is_missing(cell: str) -> bool:
 @functools.lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     """Tell whether a cell looks like a number or a time."""
-    if _split_number(cell) or _HEXADECIMAL.fullmatch(cell) or cell.lower() in _TRUTH:
-        return True
-    return len(cell) < 48 and not re.search(r"[;|\t]|,.*,|,.*:.*,|\d,\d+[-/.:]", cell) and bool(CLOCK.fullmatch(cell))
+    if len(cell) > _LONGEST_VALUE:
+        return False
+    if number := _split_number(cell):
+        return any(plain.fullmatch(number[0]) for plain in _PLAIN.values())
+    return bool(CLOCK.fullmatch(cell) or _HEXADECIMAL.fullmatch(cell) or cell.lower() in _TRUTH)
 
 
 def _split_number(cell: str) -> tuple[str, str, str] | None:

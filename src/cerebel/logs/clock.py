@@ -13,12 +13,13 @@ from cerebel.support.arrays import Floats
 _TIME_WORDS = re.compile(
     r"(date|sim|run)?time(stamps?)?|stamp|elapsed|uptime|zeit(stempel)?|temps|tiempo|tempo|tijd|时间"
 )
-_SHORT_NAMES = {"t", "ts", "tout"}
+_SHORT_NAMES = {"t", "ts", "tout", "xvalue"}
 _PARTS = re.compile(
     r"^(?P<date>.*?)[ T_,]*(?:(?P<hours>\d+):)??(?P<minutes>\d+):(?P<seconds>\d\d)(?:[.,](?P<fraction>\d+)|"
     r":(?P<millis>\d{3}))? ?(?P<half>[AP]M)? ?(?:Z|UTC|[-+][\d:]+)?$"
 )
 _EPOCH = 6e8, 5e9  # seconds since 1970, for the years that a log can have
+_DAY_NUMBERS = (33e3, 55e3), (727e3, 749e3)  # the years 1990 to 2050
 _DAY = 86400.0
 _SAMPLE = 20_000
 
@@ -119,22 +120,29 @@ def _rank_name(name: str) -> int:
         return 3 if len(words) == 1 and words[0] not in ("s", "h", "us", "min") else 0
     if _TIME_WORDS.fullmatch("".join(others)) or "".join(others) in _SHORT_NAMES:
         return 3
-    return int(any(map(_TIME_WORDS.fullmatch, others)))
+    return int(any(map(_TIME_WORDS.fullmatch, others)) and not {"step", "index", "count"} & set(others))
 
 
 def stated_unit(name: str, unit: str) -> str:
-    """The time unit given beside a name or at its end, as in ``time_ms``; empty if there is none."""
-    stated = usual_spelling(unit or "".join(name_words(name)[-1:]))
-    return stated if stated in SECONDS_IN else ""
+    """The time unit given beside a name or within it, as in ``time_ms``; empty if there is none."""
+    spellings = map(usual_spelling, [unit] if unit else reversed(name_words(name)))
+    return next((spelling for spelling in spellings if spelling in SECONDS_IN), "")
 
 
 def _epoch_unit(stamp: float) -> str:
     return next((unit for unit in ("s", "ms", "us", "ns") if _EPOCH[0] < stamp * SECONDS_IN[unit] < _EPOCH[1]), "")
 
 
+def _counts_days(values: np.ndarray) -> bool:
+    """Recognise the day numbers of spreadsheets and MATLAB: of the right size, and with steps too small for seconds."""
+    return any(low < np.nanmin(values) < high for low, high in _DAY_NUMBERS) and 0 < np.nanmean(np.diff(values)) < 5e-5
+
+
 def numbers_to_seconds(values: np.ndarray, unit: str) -> Floats:
     """Convert a clock to seconds. One that counts from 1970 shows its unit by its size, and is restarted at zero."""
     head = values[:_SAMPLE]
+    if not unit and _counts_days(head):
+        return (values - np.nanmin(head)) * _DAY
     first = head[np.argmax(np.isfinite(head))]
     epoch = _epoch_unit(float(first))
     if epoch and unit in ("", epoch):

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cerebel.logs.cells import TIME_OF_DAY, decimal_mark, is_missing, is_value
-from cerebel.logs.names import is_unit
+from cerebel.logs.clock import names_time, stated_unit
+from cerebel.logs.names import SECONDS_IN, is_unit, usual_spelling
 from cerebel.support.errors import InputError
 
 SPACES = " "
@@ -34,6 +35,7 @@ class Layout:
 
 def split_line(line: str, separator: str) -> list[str]:
     """Split one line into cells, without their quotes and padding."""
+    line = line.removeprefix("\ufeff")  # left over from joining files
     if separator == SPACES:
         return [word.strip('"\0') for word in _WORD.findall(line)]
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else None
@@ -58,16 +60,13 @@ def find_layout(lines: Sequence[str], name: str, separators: Sequence[str] = SEP
     lines = join_quoted(lines)
     content = [line for line in lines if line.strip() and not COMMENT.match(line)]
     sample = _spread_sample(content)
-    separator = max(separators, key=lambda candidate: _merit(_usual_rows(sample, candidate)))
-    rows = _usual_rows(sample, separator)
+    readings = {separator: _usual_rows(sample, separator) for separator in separators}
+    separator = max(separators, key=lambda candidate: readings[candidate][0])
+    rows = readings[separator][1]
     if not rows:
         raise InputError(f"Found no rows of numbers in {name}.")
     numeric = [_mostly_values(column) for column in zip(*rows, strict=True)]
-    decimal = decimal_mark(cell for row in rows for cell in row)
-    if decimal is None and any(re.fullmatch(r"[-+]?\d+\.\d+", cell) for row in rows for cell in row):
-        decimal = "."
-    elif decimal is None and separator == ";":
-        decimal = ","
+    decimal = _find_decimal(rows, separator, name)
     filled = [any(column) for column in zip(*rows, strict=True)]
     headings, units, first_line = _Header(lines, separator, numeric, filled, name).find()
     if separator == "," and len(numeric) == 2 and first_line and not headings and _is_one_column(sample):
@@ -86,20 +85,37 @@ def _spread_sample(lines: list[str]) -> list[str]:
     return lines[:: 1 + len(lines) // max(20, _SAMPLED_CELLS // cells_per_line)]
 
 
-def _usual_rows(lines: list[str], separator: str) -> list[list[str]]:
-    """Split the lines, and keep the rows that hold numbers and have the commonest width."""
-    rows = [row for row in (split_line(line, separator) for line in lines) if any(map(is_value, row))]
-    widths: dict[int, float] = defaultdict(float)
-    for row in rows:  # a row of a table counts for more than a setting with its name
-        widths[len(row)] += sum(map(is_value, row)) ** 2 / max(sum(map(bool, row)), 1) ** 2
-    usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    return [row for row in rows if len(row) == usual] if 4 * len(rows) >= len(lines) or len(lines) < 200 else []
+def _usual_rows(lines: list[str], separator: str) -> tuple[float, list[list[str]]]:
+    """Split the lines, and keep the rows of the width that yields most values. Also rate this way of splitting."""
+    rows: dict[int, list[list[str]]] = defaultdict(list)
+    merits: dict[int, float] = defaultdict(float)
+    for line in lines:
+        row = split_line(line, separator)
+        if values := sum(map(is_value, row)):
+            rows[len(row)].append(row)
+            merits[len(row)] += (values / sum(not is_missing(cell) for cell in row)) ** 2
+    width = max(merits, key=lambda width: (merits[width], width), default=0)
+    # Anything splits at spaces, or into one column, so those readings must win by a margin.
+    return merits[width] * (0.5 if width == 1 else 0.75 if separator == SPACES else 1.0), rows[width]
 
 
-def _merit(rows: list[list[str]]) -> tuple[float, bool]:
-    """Rate a way of splitting by the rows it explains, and the share of their cells that come out as values."""
-    cells = [cell for row in rows for cell in row if not is_missing(cell)]
-    return (len(rows) * sum(map(is_value, cells)) / len(cells), len(rows[0]) > 1) if cells else (0.0, False)
+def _find_decimal(rows: list[list[str]], separator: str, name: str) -> str | None:
+    """Find the decimal mark, turning to habit where no cell settles it."""
+    mark = decimal_mark(cell for row in rows for cell in row)
+    grouped = separator != "," and any(map(_has_thousands_points, zip(*rows, strict=True)))
+    if grouped and mark == "." and separator == ";":
+        raise InputError(f"{name} seems to use points both for decimals and for thousands. Save it without the latter.")
+    if mark or grouped:
+        return mark or ","
+    if any(re.fullmatch(r"[-+]?\d+\.\d+", cell) for row in rows for cell in row):
+        return "."
+    return "," if separator == ";" else None
+
+
+def _has_thousands_points(column: Sequence[str]) -> bool:
+    """Recognise 800 beside 1.200: whatever pads a fraction with zeros would not write a bare whole number."""
+    signs = (r"-?\d{2,3}", r"-?\d+\.\d\d0")
+    return not decimal_mark(column) and all(any(re.fullmatch(sign, cell) for cell in column) for sign in signs)
 
 
 def _mostly_values(column: Sequence[str]) -> bool:
@@ -125,10 +141,10 @@ class _Header:
         for separator in (self.separator, None, *SEPARATORS):
             for index, cells in self._name_rows(above, separator):
                 higher = next(self._name_rows([other for other in above if other < index][:2], separator), None)
-                if higher and self._are_units(cells):
+                if higher and self._are_units(cells, higher[1]):
                     return higher[1], cells, index + 1
                 below = self._cells(index + 1, separator) if index + 1 < start else []
-                return (cells, below, index + 2) if self._are_units(below) else (cells, [], index + 1)
+                return (cells, below, index + 2) if self._are_units(below, cells) else (cells, [], index + 1)
         return self._odd_header(start, above[0] if above else None)
 
     def _cells(self, index: int, separator: str | None) -> list[str]:
@@ -172,9 +188,15 @@ class _Header:
                 yield index, cells
 
     @staticmethod
-    def _are_units(cells: list[str]) -> bool:
+    def _are_units(cells: list[str], names: list[str]) -> bool:
+        """Tell a row of units below ``names`` from a row of short names, such as t, v, a, below a title."""
+        clocks = [cell for name, cell in zip(names, cells, strict=False) if names_time(name)]
+        if any(usual_spelling(cell.strip("[]()")) in SECONDS_IN for cell in clocks):
+            return True
         written = [cell for cell in cells if cell]
-        return bool(written) and 2 * sum(map(is_unit, written)) >= len(written) and not all(map(is_value, written))
+        if all(map(is_value, written)) or any(names_time(cell) and not stated_unit(cell, "") for cell in written):
+            return False
+        return 2 * sum(is_unit(cell) and cell not in "tuvawknjl" for cell in written) > len(written)
 
     def _odd_header(self, start: int, nearest: int | None) -> tuple[list[str], list[str], int]:
         """Deal with a header that has numbers in it, has the wrong width, comes late, or is absent."""

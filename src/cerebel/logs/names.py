@@ -48,7 +48,7 @@ def loosely(name: str) -> str:
 
 def name_words(name: str) -> list[str]:
     """Split a name into lower-case words, whether it is in camelCase or has separators."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[Tt]ime)(?=[mun]s$)", " ", name).lower())
 
 
 def usual_spelling(unit: str) -> str:

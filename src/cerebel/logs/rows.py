@@ -103,6 +103,6 @@ def describe_missing(signals: list[Signal], consequence: str) -> list[str]:
 
 def locate(stream: Stream, rows: Ints) -> str:
     """Point at some rows by their times or, without a clock, by their numbers."""
-    if stream.time is None:
+    if stream.time is None or np.isnan(stream.time[rows]).any():
         return some("row", (rows + 1).tolist())
     return listed([f"{time:.6g} s" for time in stream.time[rows]])

@@ -103,6 +103,8 @@ def make_stream(
     stream.clock = clock.find_clock(raw, stream.units, stamped, origin.numbered)
     if stream.clock:
         _convert_clock(stream, stream.clock, origin)
+    elif idle := [name for name in raw if clock.names_time(name) and len(raw[name]) > 1 and name != "t"]:
+        stream.notes.append(f"{idle[0]} does not run forward as a clock does, so the rows are taken in their order.")
     for name, values in raw.items():
         if values.dtype != object:
             raw[name] = values = values.astype(np.float64, copy=False)

@@ -17,13 +17,14 @@ from cerebel.logs.cells import is_missing, is_value
 from cerebel.logs.layout import COMMENT, SEPARATORS, SPACES, Layout, find_layout, join_quoted, split_line
 from cerebel.logs.log import Stream
 from cerebel.logs.names import name_columns
-from cerebel.logs.serial import strip_monitor_marks, tabulate_pairs
 from cerebel.logs.table import Origin, check_width, make_stream
 from cerebel.logs.wording import count, some
+from cerebel.logs.wrapping import plain_blocks
 from cerebel.support.errors import InputError
 
 _BLOCK = 1 << 21
 _HEAD_LINES = 5000
+_NO_NUMBER = ["NA", "N/A", "n/a", "#N/A", "null", "NULL", "-nan"]
 _MOST_DAMAGED = 0.05
 _SUMMARY = re.compile(r"(grand )?(totals?|sum(me)?|mean|average|avg|median|min(imum)?|max(imum)?|std(ev)?):?", re.I)
 _NOT_A_ROW = re.compile(rf'\n[ "]*([#%/]|{_SUMMARY.pattern})', re.I)
@@ -47,7 +48,8 @@ def read_text(file: TextIO, name: str, separators: Sequence[str] = SEPARATORS) -
     head = next(blocks, "").removeprefix("\ufeff")
     if not head.strip():
         raise InputError(f"{name} is empty.")
-    head, blocks = tabulate_pairs(head, blocks)
+    blocks = plain_blocks(head, blocks)
+    head = next(blocks)
     lines = head.split("\n", _HEAD_LINES)[:_HEAD_LINES]
     check_width(max(line.count(separator) for line in lines[:50] for separator in ",;\t"), name)
     body = _Body(find_layout(lines, name, separators), name)
@@ -66,7 +68,7 @@ def _blocks(file: TextIO, name: str) -> Iterator[str]:
         block += rest
         if '"' in block and block.count('"') % 2:  # the block ends inside a quoted cell
             block += "".join(_until_quote(file))
-        yield strip_monitor_marks(block)
+        yield block
 
 
 def _until_quote(file: TextIO) -> Iterator[str]:
@@ -74,6 +76,10 @@ def _until_quote(file: TextIO) -> Iterator[str]:
         yield line
         if line.count('"') % 2:
             return
+
+
+def _is_number_like(cell: str) -> bool:
+    return is_value(cell) or bool(re.fullmatch(r"[-+.,]*\d[-+.,\de]*", cell))
 
 
 def _count(text: str, character: str) -> int:
@@ -105,10 +111,13 @@ class _Body:
     def __init__(self, layout: Layout, name: str) -> None:
         self.layout, self.name = layout, name
         self.width = len(layout.numeric)
+        marks = ["", "nan", "NaN"]  # others, such as None and NA, may be labels
+        self.missing_marks = {index: marks + _NO_NUMBER * numeric for index, numeric in enumerate(layout.numeric)}
         self.next_line = layout.first_line + 1
         self.columns = [_GrowingColumn() for _ in range(self.width)]
         self.lines: list[Sequence[int]] = []
         self.headers: list[int] = []
+        self.empty: list[int] = []
         self.skipped: list[int] = []
         self.damaged: list[int] = []
         self.notes: list[str] = []
@@ -154,7 +163,14 @@ class _Body:
                 columns[name] = values
         origin = Origin(self.name, self._place, self.layout.decimal, numbered=not headed)
         restarts = [sum(bisect_left(block, header) for block in self.lines) for header in self.headers]
-        return make_stream(columns, units, origin, self.notes, restarts)
+        stream = make_stream(columns, units, origin, self.notes, restarts)
+        if stream.time is None:
+            if inner := [number for number in self.empty if self.lines[0][0] < number < self.lines[-1][-1]]:
+                stream.notes.append(f"Skipped empty rows of {self.name}, on {some('line', inner)}.")
+        elif np.isnan(stream.time[-1]) and not np.isnan(stream.time[-20:-1]).any():  # totals, without a label
+            stream.columns = {name: values[:-1] for name, values in stream.columns.items()}
+            stream.notes.append(f"The last row of {self.name} ({self._place(rows - 1)}) has no time, and was left out.")
+        return stream
 
     def _place(self, row: int) -> str:
         return f"line {next(itertools.islice(itertools.chain.from_iterable(self.lines), row, None))}"
@@ -167,7 +183,7 @@ class _Body:
             header=None,
             skipinitialspace=True,
             keep_default_na=False,
-            na_values=["", "nan", "NaN"],
+            na_values=self.missing_marks,
             low_memory=False,
         )
 
@@ -207,7 +223,8 @@ class _Body:
         """Return a line's cells, all empty if it is damaged, or None if it is not a row."""
         comment = COMMENT.match(line)
         cells = split_line(line[comment.end() :] if comment else line.replace("\0", " "), self.layout.separator)
-        if not any(cells):
+        if not any(cells) and line != '""':  # which is how a missing value is written in a single column
+            self.empty += [number] * (len(cells) > 1)
             return None
         if self._is_header(cells, number):
             self.headers.append(number)
@@ -217,9 +234,9 @@ class _Body:
         if comment or cells == self.layout.units:
             return None
         is_summary = self.layout.numeric[0] and _SUMMARY.fullmatch(cells[0])
-        if complete and not is_summary and (any(map(is_value, wanted)) or all(map(is_missing, wanted))):
+        if complete and not is_summary and (any(map(_is_number_like, wanted)) or all(map(is_missing, wanted))):
             return (cells + [""] * self.width)[: self.width]
-        if not is_summary and wanted and (is_value(wanted[0]) or sum(map(is_value, cells)) > len(cells) / 2):
+        if not is_summary and wanted and (_is_number_like(wanted[0]) or sum(map(is_value, cells)) > len(cells) / 2):
             self.damaged.append(number)
             return [""] * self.width
         self.skipped.append(number)

@@ -13,6 +13,7 @@ LONGEST_BRIDGE = 3
 
 _WINDOW = 16
 _CATCH_UP = 8
+_LONGEST_PAUSE = 0.25  # seconds for which a link may buffer rows
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def make_timeline(time: Floats, columns: Sequence[np.ndarray]) -> Timeline | Non
     step = float(regular.mean()) if regular.any() else usual
     jitter = float(regular.std() / step) if regular.any() else 0.0
     slow, fast = np.quantile(_window_means(regular), [0.98, 0.02]) if regular.any() else (step, step)
-    steady = bool(slow < 1.35 * step and fast > 0.65 * step and np.mean(missing > 0) < 0.2)
+    steady = bool(slow < 1.35 * step and fast > 0.65 * step and np.mean(missing > 0) < 0.3)
     if not steady:  # long steps are then normal, and only exceptional ones are gaps
         steps = np.diff(time, prepend=time[0])
         step = _mean_step(_steps(time, restarts))
@@ -109,7 +110,9 @@ def _window_means(steps: Floats) -> Floats:
 
 
 def _mean_step(steps: Floats) -> float:
-    """The mean step, little affected by a few gaps."""
+    """The mean step, gaps aside. The pause between two bursts of rows is no gap."""
+    if median := np.median(steps):
+        steps = steps[steps <= max(10 * median, _LONGEST_PAUSE)]
     return float(np.median(_window_means(steps)) or steps.mean())
 
 
@@ -153,11 +156,11 @@ def _spread(time: Floats, ticks: Ints, restarts: Bools) -> Floats:
 
 
 def _usual_step(time: Floats, restarts: Bools) -> float:
-    """The step that most rows have or, where the clock is jittery or rounded, the mean step."""
+    """The step of most rows, which lost samples do not sway; or the mean, where stamps are rounded or bunched."""
     steps = _steps(time, restarts)
     median, mean = float(np.median(steps)), _mean_step(steps)
     if median <= mean / 2 or np.mean(np.abs(steps - median) < 0.05 * median) < 0.7:
-        return mean
+        return median if abs(median - mean) < 0.1 * mean else mean
     off_line = time - np.linspace(time[0], time[-1], len(time))
     rounded = mean > 1.03 * median and np.ptp(off_line) < 2 * median and len(time) > 100
     return mean if rounded else median

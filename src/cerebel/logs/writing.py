@@ -13,21 +13,20 @@ _ROWS_AT_ONCE = 50_000
 def csv_text(frame: pd.DataFrame) -> str:
     """Write a table as CSV, without its index.
 
-    Floats keep every digit, and missing values are empty. Text that a spreadsheet would run as a formula gets an
+    Floats keep every digit, and missing values are NaN. Text that a spreadsheet would run as a formula gets an
     apostrophe in front.
     """
-    empty = '""' if frame.shape[1] == 1 else ""  # readers skip a line with nothing on it
     parts = [",".join(_text_cell(name) for name in frame.columns)]
     for start in range(0, len(frame), _ROWS_AT_ONCE):
-        columns = [_cells(column, empty) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
+        columns = [_cells(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
         parts.append("\n".join(map(",".join, zip(*columns, strict=True))))
     return "\n".join([*parts, ""])
 
 
-def _cells(column: pd.Series, empty: str) -> list[str]:
+def _cells(column: pd.Series) -> list[str]:
     cells = list(map(str if column.dtype.kind in "fiub" else _text_cell, column.tolist()))
     for row in np.flatnonzero(column.isna()):
-        cells[row] = empty
+        cells[row] = "NaN"  # not empty, since readers skip a row with nothing in it
     return cells
 
 
