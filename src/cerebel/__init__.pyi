@@ -1,6 +1,7 @@
 from . import cluster as cluster
 from . import control as control
 from . import export as export
+from . import network as network
 from . import optimize as optimize
 from . import plots as plots
 from . import robots as robots

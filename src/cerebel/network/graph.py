@@ -65,7 +65,7 @@ class Graph:
     def append(self, layer: Layer) -> Ints:
         """Add a finished layer whose inputs are this graph's slots."""
         self._layers.append((layer, self._allocate(layer.width)))
-        return self._layers[-1][1]
+        return self._layers[-1][1].copy()
 
     def constant(self, values: ArrayLike, name: str = "", learned: bool = False) -> Ints:
         """Add y = values."""
@@ -105,7 +105,7 @@ class Graph:
                 pair = ranked[i : i + 2]
                 ranked[i : i + 2] = [self.combine(op, *pair, name="median") for op in ("minimum", "maximum")]
         low, high = ranked[(len(ranked) - 1) // 2], ranked[len(ranked) // 2]
-        return low if low is high else self.scale(self.combine("add", low, high), 0.5, name="median")
+        return low if low is high else self.scale(self.combine("add", low, high, name="median"), 0.5, name="median")
 
     def apply(self, network: Network, inputs: ArrayLike, state: ArrayLike = ()) -> tuple[Ints, Ints]:
         """Copy in one step of another network, giving its outputs and its next state."""

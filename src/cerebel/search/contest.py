@@ -13,6 +13,7 @@ _PER_DOUBLING = 0.02  # a model twice the size must be this much better
 _FOR_NONLINEARITY = 0.03
 _FOR_AWKWARDNESS = 0.03
 _EXACT = 1e-7
+K = [0.3]
 
 
 class Candidate(Protocol):
@@ -66,6 +67,8 @@ class Trial:
     error: float = np.inf
     n_parameters: int = 0
     awkward: bool = False
+    glimpses: Floats | None = None
+    near_error: float = 1.0
 
     @property
     def risk(self) -> float:
@@ -77,7 +80,12 @@ class Trial:
     def merit(self) -> float:
         """Lower is better: the log of the risk, with a charge for size, nonlinearity and awkwardness."""
         charges = _PER_DOUBLING * np.log2(max(self.n_parameters, 1)) + _FOR_AWKWARDNESS * self.awkward
-        return float(np.log(max(self.risk, _EXACT)) + charges + _FOR_NONLINEARITY * (self.candidate.family != "linear"))
+        return float(
+            np.log(max(self.risk, _EXACT))
+            + K[0] * np.log(max(self.near_error, _EXACT))
+            + charges
+            + _FOR_NONLINEARITY * (self.candidate.family != "linear")
+        )
 
 
 @dataclass(frozen=True)

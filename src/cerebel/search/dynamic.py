@@ -62,6 +62,7 @@ class DynamicContest:
         self.kept = [signals.hiding(np.intersect1d(rows, self.runs.rows)) for rows in held_out]
         self._held = [np.flatnonzero(np.isin(scored, rows)) for rows in held_out]
         self.held_rows = np.concatenate([scored[held] for held in self._held])
+        self._held_out, self._short_runs = held_out, signals.segments(self.warmup, 32, 8 + signals.n_rows // 1000)
         self.probe = self._probe()
         self.budget = settings.budget(signals.n_rows)
 
@@ -113,7 +114,27 @@ class DynamicContest:
         probes = np.array([self._probe_response(fit) for fit in fits])
         error = np.inf if any(map(self._runs_away, fits)) else self.error_of(predictions)
         work = sum(fit.work for fit in fits)
-        return Trial(candidate, work, fits, predictions, probes, error, size, fits[0].network.feedthrough)
+        return Trial(
+            candidate,
+            work,
+            fits,
+            predictions,
+            probes,
+            error,
+            size,
+            fits[0].network.feedthrough,
+            None,
+            self._near_error(fits),
+        )
+
+    def _near_error(self, fits: list[Fit]) -> float:
+        squares = []
+        for fit, rows in zip(fits, self._held_out, strict=True):
+            runs = self._short_runs
+            chosen = np.isin(runs.starts, rows)
+            runs = replace(runs, starts=runs.starts[chosen], lengths=runs.lengths[chosen])
+            squares.append(((runs.simulate(fit.network) - runs.outputs[runs.rows]).clip(-1e6, 1e6) ** 2).ravel())
+        return float(np.sqrt(np.nanmean(np.concatenate(squares))))
 
     def _predict(self, network: Network) -> Floats:
         outputs, scaling = self.runs.simulate(network), self.signals.output_scaling

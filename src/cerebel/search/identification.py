@@ -105,6 +105,8 @@ def identify(
     network = chain(dataset.front, network) if dataset.front else network
     kind = "validation_accuracy" if dataset.classes else "validation_rmse"
     scores = {kind: _scores(dataset, winner.predictions, targets[contest.held_rows])}
+    if not static:
+        scores["noise"] = _white_noise(dataset, winner.predictions - targets[contest.held_rows])
     step = dataset.sample_time if network.n_states else None
     held_out = np.full_like(targets, np.nan)
     held_out[contest.held_rows] = winner.predictions
@@ -136,6 +138,15 @@ def _scores(dataset: Dataset, predictions: Floats, targets: Floats) -> dict[str,
         if len(errors := errors[~np.isnan(errors)]):
             scores[channel.name] = float(np.mean(errors == 0) if dataset.classes else np.sqrt(np.mean(errors**2)))
     return scores
+
+
+def _white_noise(dataset: Dataset, errors: Floats) -> dict[str, float]:
+    """The deviation of each output's sensor noise. Second differences remove the model's slower errors."""
+    noise = {}
+    for channel, bends in zip(dataset.outputs, np.diff(errors, 2, axis=0).T, strict=True):
+        if len(bends := np.abs(bends[~np.isnan(bends)])):
+            noise[channel.name] = float(np.sqrt(np.mean(bends.clip(max=np.quantile(bends, 0.98)) ** 2) / 6))
+    return noise
 
 
 def _table(finalists: list[Trial], trials: list[Trial]) -> pd.DataFrame:

@@ -91,6 +91,7 @@ class Proposals:
         none, ones, zeros = (False,) * len(slow), (1,) * len(found), (0,) * len(found)
         structures = [
             Structure(found, none, 2, 2),
+            Structure(ones, slow, 1, 1),
             Structure(found, slow, 1, 1),
             Structure(zeros, none, 1, 1),
             Structure(ones, none, 1, 1),

@@ -118,6 +118,7 @@ class Tournament:
             probes=np.median([member.probes for member in members], axis=0),
             error=self.contest.error_of(predictions),
             n_parameters=sum(member.n_parameters for member in members),
+            near_error=float(np.median([member.near_error for member in members])),
             awkward=any(member.awkward for member in members),
         )
 

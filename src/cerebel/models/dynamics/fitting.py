@@ -16,6 +16,7 @@ from cerebel.network.free_run import Segments
 from cerebel.network.training import Guard, levenberg_marquardt
 from cerebel.support.arrays import Floats, Ints
 
+K = dict(cautious=0.3, integ=0.3, plain=0.0, short=24)
 _OVERHEAD = 0.003
 _SHORT_RUN = 32
 _LONG_RUN = 2048
@@ -87,7 +88,9 @@ def train(start: Fit, signals: Signals, plan: Plan) -> Fit:
     if start.structure.linear:
         plan = replace(plan, max_iter=min(plan.max_iter, 30))
     for length in _lengths(start, signals, plan)[:-1]:
-        start = _iterate(start, signals.segments(start.structure.warmup, length), plan, max(3, plan.max_iter // 5))
+        start = _iterate(
+            start, [(signals.segments(start.structure.warmup, length), 1.0)], plan, max(3, plan.max_iter // 5)
+        )
     return refine(start, signals, plan)
 
 
@@ -95,10 +98,10 @@ def refine(start: Fit, signals: Signals, plan: Plan) -> Fit:
     """Train on the longest runs. The prior's pull follows the error down, so it is renewed every few iterations."""
     warmup, length = start.structure.warmup, _lengths(start, signals, plan)[-1]
     stride = int(np.clip(signals.n_rows * length // 10_000, 1, length)) if plan.horizon else None
-    runs = signals.segments(warmup, length, stride)
-    if plan.cautious and not plan.horizon:
-        short = signals.segments(warmup, _SHORT_RUN // 2)
-        runs = replace(runs, starts=np.r_[runs.starts, short.starts], lengths=np.r_[runs.lengths, short.lengths])
+    runs = [(signals.segments(warmup, length, stride), 1.0)]
+    share = K["cautious"] if plan.cautious else K["integ"] if any(start.structure.integrating) else K["plain"]
+    if share and not plan.horizon:
+        runs.append((signals.segments(warmup, K["short"], K["short"] * (1 + signals.n_rows // 5000)), share))
     result = start
     for done in range(0, plan.max_iter, _ITERATIONS_PER_PRIOR):
         before = len(result.history)
@@ -126,7 +129,7 @@ def refine_initialiser(start: Fit, signals: Signals, plan: Plan) -> Fit:
         return start
     length = plan.horizon or 4 * _SHORT_RUN
     runs = signals.segments(start.structure.warmup, length, max(1, signals.n_rows // 400))
-    objective = Regularised(start.network, runs, start.prior.of_initialiser())
+    objective = Regularised(start.network, [(runs, 1.0)], start.prior.of_initialiser())
     return replace(start, network=objective.network_at(levenberg_marquardt(objective, 8, plan.tol).theta))
 
 
@@ -136,7 +139,7 @@ def backbone_weights(network: Network) -> tuple[Floats, Floats]:
     return layer["weights"] @ whiten["weights"], layer["weights"] @ whiten["bias"] + layer["bias"]
 
 
-def _iterate(start: Fit, runs: Segments, plan: Plan, max_iter: int) -> Fit:
+def _iterate(start: Fit, runs: list[tuple[Segments, float]], plan: Plan, max_iter: int) -> Fit:
     objective = Regularised(start.network, runs, start.prior, _CAUTIOUS_EVIDENCE if plan.cautious else np.inf)
     index, whiten = start.network.parameter_index("linear", "weights"), start.network.layer("whiten")["weights"]
 
@@ -147,7 +150,11 @@ def _iterate(start: Fit, runs: Segments, plan: Plan, max_iter: int) -> Fit:
     guard = None if plan.horizon else Guard(stable, np.flatnonzero(np.isin(start.prior.own.index, index)))
     trained = levenberg_marquardt(objective, max_iter, plan.tol, damping=1e-4, guard=guard)
     history = start.history + tuple(cost * objective.variance for cost in trained.history)
-    work = start.work + _OVERHEAD / 3 + len(trained.history) * iteration_work(start.network, len(runs.rows))
+    work = (
+        start.work
+        + _OVERHEAD / 3
+        + len(trained.history) * iteration_work(start.network, sum(len(part.rows) for part, _ in runs))
+    )
     return replace(start, network=objective.network_at(trained.theta), history=history, work=work)
 
 

@@ -4,7 +4,7 @@ One rule serves a clean 65,000-row record and a noisy 150-row one. Each paramete
 counts as its number of independent residuals over their variance, so the prior fades as the evidence grows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,39 +72,49 @@ def correlation_time(residuals: Floats) -> float:
 
 
 class Regularised(Objective):
-    """Free-run error, with each output weighed by its present error, and theta in the prior's units.
+    """The free-run error over one or more sets of runs, with theta in the prior's units.
 
-    Multiply a cost by ``variance`` to get a mean squared error in standard units.
+    Each output in each set is weighed by its present error, and each set by its share. ``evidence`` caps the number of
+    independent residuals that the data is credited with. A cost times ``variance`` is about a mean squared error.
     """
 
-    def __init__(self, network: Network, runs: Segments, prior: Prior, evidence: float = np.inf) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):
-            errors = (runs.simulate(network) - runs.outputs[runs.rows]).clip(-1e3, 1e3)
-        measured, errors = (~np.isnan(errors)).sum(axis=0).clip(1), np.nan_to_num(errors)
-        variances = (errors**2).sum(axis=0) / measured
-        self.variance = max(float(variances.mean()), 1e-24)
-        weights = np.maximum(variances, 0.01 * self.variance) ** -0.5
-        overlap = len(runs.rows) / np.count_nonzero(np.bincount(runs.rows))
-        repetition = correlation_time(errors * weights) * overlap
-        repetition = max(repetition, len(errors) / evidence)
-        weighted = replace(runs, weights=np.broadcast_to(weights, runs.outputs.shape))
-        own, initialiser = (replace(free, ridge=0.0 * free.ridge) for free in (prior.own, prior.initialiser))
-        self._error, self._units = FreeRunError(network, weighted, own, initialiser), prior.units
-        self.start, self.centre = self._error.start / self._units, self._error.centre / self._units
+    def __init__(
+        self, network: Network, shares: Sequence[tuple[Segments, float]], prior: Prior, evidence: float = np.inf
+    ) -> None:
+        free = [replace(part, ridge=0.0 * part.ridge) for part in (prior.own, prior.initialiser)]
+        self._errors, self._units = [], prior.units
+        for runs, share in shares:
+            with np.errstate(over="ignore", invalid="ignore"):
+                errors = (runs.simulate(network) - runs.outputs[runs.rows]).clip(-1e3, 1e3)
+            errors = np.nan_to_num(errors[~np.isnan(runs.outputs[runs.rows]).all(axis=1)])
+            variances = np.mean(errors**2, axis=0)
+            weights = variances.clip(max(0.01 * variances.mean(), 1e-24)) ** -0.5
+            if not self._errors:
+                self.variance, n_rows = max(float(variances.mean()), 1e-24), len(errors)
+                overlap = len(runs.rows) / np.count_nonzero(np.bincount(runs.rows))
+                repetition = max(correlation_time(errors * weights) * overlap, n_rows / evidence)
+            weights = np.broadcast_to(weights * np.sqrt(share * n_rows / len(errors)), runs.outputs.shape)
+            self._errors.append(FreeRunError(network, replace(runs, weights=weights), *free))
+        main = self._errors[0]
+        self.start, self.centre, self.n_residuals = (
+            main.start / self._units,
+            main.centre / self._units,
+            main.n_residuals,
+        )
         self.ridge = repetition * np.concatenate([prior.own.ridge, prior.initialiser.ridge]) * self._units**2
-        self.n_residuals = self._error.n_residuals
 
     def residuals(self, theta: Floats) -> Floats:  # noqa: D102
-        return self._error.residuals(theta * self._units)
+        return np.vstack([error.residuals(theta * self._units) for error in self._errors])
 
     def jacobian_blocks(self, theta: Floats) -> Iterator[tuple[Floats, Floats]]:  # noqa: D102
-        for block, residuals in self._error.jacobian_blocks(theta * self._units):
-            block *= self._units[:, None]
-            yield block, residuals
+        for error in self._errors:
+            for block, residuals in error.jacobian_blocks(theta * self._units):
+                block *= self._units[:, None]
+                yield block, residuals
 
     def parameters_at(self, theta: Floats) -> Floats:
         """All of the network's own parameters."""
-        return self._error.parameters_at(theta * self._units)
+        return self._errors[0].parameters_at(theta * self._units)
 
     def network_at(self, theta: Floats) -> Network:  # noqa: D102
-        return self._error.network_at(theta * self._units)
+        return self._errors[0].network_at(theta * self._units)
