@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 from itertools import product
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,9 @@ from cerebel.models.trained import (
 from cerebel.network import Graph, Network
 from cerebel.support.arrays import Floats, Ints
 from cerebel.support.errors import InputError
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _MOST_DEFAULT_RULES = 16
 _DEFAULT_PARAMETERS = 1000
@@ -93,6 +96,17 @@ class ANFIS(Regressor, Trained):
         "membership": [StrOptions({"gaussian", "bell"})],
         "order": [Options(int, {0, 1})],
     }
+
+    def rules(self, digits: int = 6) -> str:
+        """Write the memberships and the rules, in the columns' names and units."""
+        return self.equations(digits)
+
+    def plot_memberships(self) -> "Figure":
+        """Draw each input's fuzzy sets over its training range."""
+        from cerebel import plots  # Plotly is slow to import
+
+        model = self.to_model()
+        return plots.memberships(model.network, model.inputs, model.outputs)
 
     def _fit_core(self, inputs: Floats, targets: Floats) -> Network:
         count = self.n_rules

@@ -6,7 +6,7 @@ from scipy.special import log_softmax, softmax
 from cerebel.network.objective import StaticError
 from cerebel.support.arrays import Floats
 
-_NEGLIGIBLE = 1e-4
+_IMPORTANT = 0.02  # a case's share of the information, p (1 - p)^2, is at most 0.15
 
 
 class CrossEntropy(StaticError):
@@ -26,17 +26,23 @@ class CrossEntropy(StaticError):
         return -2.0 * float(np.vdot(log_softmax(self._scores(theta), axis=1), self.targets)) / self.n_residuals
 
     def _products(self, theta: Floats) -> tuple[Floats, Floats]:
-        """The gradient is exact. The curvature only steers, so it skips settled cases and takes single precision."""
+        """The gradient is exact. The curvature only steers, so it takes single precision and samples settled cases."""
         residuals = self.residuals(theta).T
-        probabilities = (residuals + self.targets.T).clip(0.0, 1.0).astype(np.float32)
+        probabilities = (residuals + self.targets.T).clip(1e-12, 1.0).astype(np.float32)
+        information = probabilities * (1.0 - probabilities) ** 2 + 1e-12
+        chances = np.minimum(information / min(_IMPORTANT, information.sum() / (50 * len(theta))), 1.0)
+        drawn = np.random.default_rng(0).random(chances.shape) < chances
+        weights = np.sqrt(probabilities / chances)
         square, slope = np.zeros((len(theta), len(theta))), np.zeros(len(theta))
         for rows, slopes in self._slopes(theta):
             slope += (slopes @ residuals[:, rows, None]).sum(axis=0)[:, 0]
-            p, centred = probabilities[:, rows], slopes.astype(np.float32)
-            centred -= np.einsum("kr,kpr->pr", p, centred)
-            centred *= np.sqrt(p)[:, None]
-            unsettled = p * (1.0 - p) ** 2 > _NEGLIGIBLE
-            block = np.hstack([part.compress(cases, axis=1) for part, cases in zip(centred, unsettled, strict=True)])
-            block += 1e-15  # subnormal products are slow
+            centred = slopes.astype(np.float32)
+            centred += 1e-12  # subnormal products are slow
+            centred -= np.einsum("kr,kpr->pr", probabilities[:, rows], centred)
+            block = np.hstack(
+                [part.compress(cases, axis=1) for part, cases in zip(centred, drawn[:, rows], strict=True)]
+            )
+            block *= weights[:, rows][drawn[:, rows]]
+            block += 1e-12
             square += block @ block.T
         return square, slope

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,9 @@ from cerebel.models.model import Model
 from cerebel.network import Channel, Graph, Network, Scaling, Stepper, with_scaling
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 @contextmanager
@@ -77,6 +80,17 @@ class NetworkEstimator(BaseEstimator, ABC):
     def stepper(self) -> Stepper:
         """Give a quick function from one row (n_inputs,) to its outputs (n_outputs,), or to its class's index."""
         return self.to_model().stepper()
+
+    def equations(self, digits: int = 6) -> str:
+        """Write it in its columns' names and units: as rules if it is a Sugeno system, and otherwise as equations."""
+        return self.to_model().equations(digits)
+
+    def plot_surface(self, **view: Any) -> "Figure":
+        """Draw an output against one or two inputs. The keywords are those of ``cerebel.plots.surface``."""
+        from cerebel import plots  # Plotly is slow to import
+
+        model = self.to_model()
+        return plots.surface(model.network, model.inputs, model.outputs, **view)
 
     def _describe(self) -> str:
         return type(self).__name__

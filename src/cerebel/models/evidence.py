@@ -17,7 +17,7 @@ _ROUND = 5  # iterations between estimates
 _FIRST_NOISE = 0.2  # as a share of the starting error
 _LEAST_NOISE = 1e-10
 _FASTEST_RISE = 4.0  # a sudden strong ridge would crush every weight to zero, from where nothing recovers
-_LEAST_SPREAD = 0.2  # of its guess, for a group that the data says nothing about
+_CLEAN_NOISE = 1e-4
 # The noise is error / (1 - determined parameters / residuals)^_CAUTION. With MacKay's 1, small nonlinear fits overfit.
 _CAUTION = 2.5
 
@@ -45,8 +45,10 @@ class Evidence:
         """Estimate the variances anew at ``objective.start``, and set the ridges."""
         theta, count = objective.start, objective.n_residuals
         determined, moved = _determined(objective), np.square(theta - objective.centre)
+        # A group that the data says nothing about keeps its guess if the data is clean, and a fifth of it if noisy.
+        trust = np.clip(_CLEAN_NOISE / self.noise, 0.2**2, 1.0)
         for i, members in enumerate(self.groups):
-            floor = (_LEAST_SPREAD * self.guesses[i]) ** 2
+            floor = trust * self.guesses[i] ** 2
             self.variances[i] = (moved[members].sum() + floor) / (determined[members].sum() + 1.0)
         if not self._noise_is_known:
             spare = max(count - determined.sum(), 1.0) / count

@@ -20,9 +20,11 @@ from cerebel.models.trained import CENTRES, COUNT, LOCAL_MODELS, Prior, Trained,
 from cerebel.network import Graph, Network
 from cerebel.support.arrays import Floats
 
+_DEFAULT_CLUSTERS, _DEFAULT_PARAMETERS = 12, 1000
 _CLUSTERED_ROWS = 5000
 _ALTERNATIONS = 30
 _SCALES = Prior(0.5, per_input=True)
+_BLENDING_M = 1.5
 _AT_CENTRE = 1e-6  # added to squared distances, so that a row on a centre has a logarithm
 
 
@@ -51,7 +53,7 @@ def supervised_clusters(
 
 @dataclass(repr=False, eq=False)
 class _SupervisedFuzzy(Trained):
-    n_clusters: int = 12
+    n_clusters: int | None = None
     _: KW_ONLY
     m: float | None = None
     order: int = 1
@@ -59,7 +61,7 @@ class _SupervisedFuzzy(Trained):
 
     _parameter_constraints: ClassVar[dict] = {
         **Trained._parameter_constraints,
-        "n_clusters": [COUNT],
+        "n_clusters": [COUNT, None],
         "m": [Interval(Real, 1, None, closed="neither"), None],
         "order": [Options(int, {0, 1})],
         "fit_by": [StrOptions({"local", "joint", "trainer"})],
@@ -68,12 +70,14 @@ class _SupervisedFuzzy(Trained):
     def _fit_core(self, inputs: Floats, targets: Floats) -> Network:
         n, trained = inputs.shape[1], self.fit_by == "trainer"
         each = 2 * n * trained + targets.shape[1] * (self.order * n + 1)
-        check_size(self.n_clusters * each, f"{self.n_clusters:,} clusters", "Use fewer clusters, or order=0.")
+        count = self.n_clusters or int(np.clip(min(_DEFAULT_PARAMETERS, targets.size) // each, 2, _DEFAULT_CLUSTERS))
+        check_size(count * each, f"{count:,} clusters", "Use fewer clusters, or order=0.")
         # The data's mean attracts the centres only if m > n / (n - 2).
-        self.m_ = self.m or 1.0 + 2.0 / max(n, 4)
+        clustering_m = self.m or min(1.0 + 2.0 / n, _BLENDING_M)
+        self.m_ = self.m or (_BLENDING_M if trained else clustering_m)
         rows = sample_rows(np.arange(len(inputs)), _CLUSTERED_ROWS, self.random_state)
-        seeds = kmeans_centres(inputs[rows], self.n_clusters, self.random_state)
-        centres, models, history = supervised_clusters(inputs[rows], targets[rows], seeds, self.m_, self.order)
+        seeds = kmeans_centres(inputs[rows], count, self.random_state)
+        centres, models, history = supervised_clusters(inputs[rows], targets[rows], seeds, clustering_m, self.order)
         self.objective_history_ = np.array(history)
 
         graph = Graph(n)
@@ -105,10 +109,12 @@ class SFCMNetwork(Regressor, _SupervisedFuzzy):
     Parameters
     ----------
     n_clusters
-        The number of clusters; fewer result only if distinct rows run out.
+        The number of clusters; fewer result only if distinct rows run out. By default 12, or fewer where that would
+        make over 1,000 parameters, or more parameters than target values.
     m
         The fuzzifier, above 1. The default, 1 + 2 / n_inputs and at most 1.5, keeps the centres from collapsing onto
-        the mean, as the usual 2 lets them do with many inputs.
+        the mean, as the usual 2 lets them do with many inputs. A trainer, which moves the centres by the error alone,
+        then blends with 1.5.
     order : {1, 0}
         Whether a cluster's model is a plane or a constant.
     fit_by : {"trainer", "joint", "local"}

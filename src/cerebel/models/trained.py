@@ -28,6 +28,7 @@ NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 
 MOST_PARAMETERS = 5000
 _LM_LIMITS = {"max_iter": 200, "tol": 3e-4}
+_LM_CLASSIFIER_LIMITS = {"max_iter": 60, "tol": 2e-3}  # labels stop changing long before probabilities do
 FIRST_STAGE_ROWS = 2000
 _STARTING_RIDGE = 0.01
 _VALIDATION_SHARE = 0.15
@@ -69,7 +70,8 @@ class Trained(Learner):
         Keywords for that trainer, such as ``{"rate": 0.09}``; see ``cerebel.models.trainers``.
     max_iter, tol
         The most iterations, and the least relative gain for each. The defaults are the trainer's own: for "lm",
-        200 and 3e-4. With 8,000 rows or more, "lm" makes its first iterations on samples of them.
+        200 and 3e-4, or 60 and 2e-3 in a classifier.
+        With 8,000 rows or more, "lm" makes its first iterations on samples of them.
     ridge
         The penalty on squared weights, beside the summed squared error on scaled outputs. By default "lm" and
         "hybrid" estimate it from the data, and the others use none.
@@ -145,7 +147,7 @@ class Trained(Learner):
         limits = {name: value for name in ("max_iter", "tol") if (value := getattr(self, name)) is not None}
         if self.trainer != "lm":
             return [(n_rows, limits)]
-        limits, stages = _LM_LIMITS | limits, []
+        limits, stages = (_LM_CLASSIFIER_LIMITS if self._classifies else _LM_LIMITS) | limits, []
         left, enough = limits["max_iter"], max(FIRST_STAGE_ROWS, 8 * per_output)
         while n_rows >= 4 * enough and left >= 10 and not self.patience:
             # A stage's cost is its rows times its iterations, so the larger the stage, the fewer it gets.
