@@ -15,6 +15,7 @@ from cerebel.support.jit import kernel
 # What a group's worst frog tries, in order, until something helps.
 _TO_GROUP_BEST, _TO_OVERALL_BEST, _REDRAW = range(3)
 _STAGES = 3
+_GROUPS, _GROUP_SIZE = 30, 4
 
 
 def sfla(
@@ -30,7 +31,7 @@ def sfla(
     callback: Callback | None = None,
     vectorized: bool = False,
     frogs: int | None = None,
-    groups: int = 20,
+    groups: int | None = None,
     group_iter: int = 5,
     step: ArrayLike = np.inf,
     leap: float = 2.0,
@@ -64,7 +65,7 @@ def sfla(
     vectorized
         If true, ``fun`` takes points as the columns of an (n, S) array and returns (S,) costs.
     frogs, groups
-        Size of the population (by default 5 a group), and the number of groups. More search wider and settle later.
+        Size of the population, and number of groups: by default 30 groups of 4. More search wider and settle later.
     group_iter
         Moves in each group between shuffles.
     step
@@ -81,8 +82,10 @@ def sfla(
         ``status`` and ``message``. ``success`` is false if the callback stopped it or no cost was finite.
     """
     problem = Problem(fun, bounds, args, x0, vectorized)
+    if groups is None:
+        groups = _GROUPS if frogs is None else max(1, check_count("frogs", frogs) // _GROUP_SIZE)
     groups = check_count("groups", groups)
-    frogs = 5 * groups if frogs is None else check_count("frogs (two or more a group)", frogs, 2 * groups)
+    frogs = _GROUP_SIZE * groups if frogs is None else check_count("frogs (two or more a group)", frogs, 2 * groups)
     longest = np.asarray(step, dtype=np.float64)
     if longest.shape not in {(), problem.low.shape} or not (np.all(longest > 0) and 0 < leap < np.inf):
         raise InputError(f"leap and step must be positive, with one step or one per variable; got {leap} and {step}.")

@@ -10,11 +10,12 @@ from scipy.optimize import Bounds, OptimizeResult
 from cerebel.optimize.problem import Callback, Problem, Seed, check_count
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import choose
+from cerebel.support.jit import kernel
 
 _ROOT_LENGTHS = np.array([0.02, 0.02, 0.02, 0.2, 0.2, 2, 2, 2, 2, 15])
 _STALLS_BEFORE_ROOTING = 3
 # A learned root length holds steady when about one trial in five succeeds.
-_GROWTH, _DECAY = 2.0, 0.8
+_FIRST_LENGTH, _GROWTH, _DECAY = 0.2, 2.0, 0.8
 _PASSES_TO_LEARN = 30
 
 
@@ -75,7 +76,7 @@ class _Meadow:
         self.problem, self.random, self.form = problem, random, form
         self.middle, self.half = (problem.high + problem.low) / 2, (problem.high - problem.low) / 2
         self.reach = 1.0 if form.adaptive else self.half.max()
-        self.learned_lengths = np.full(len(self.half), 0.2)
+        self.learned_lengths = np.full(len(self.half), _FIRST_LENGTH)
 
     def grow(self, size: int) -> Iterator[None]:
         plants = self.problem.first_population(size, self.random)
@@ -98,12 +99,13 @@ class _Meadow:
         draws = 2 * self.reach * (self.random.random((len(plants) - 1, 1)) - 0.5)
         runners = best + draws[:stolons] * (best - self.middle)
         seedlings = plants[ranking[: len(draws) - stolons]] + draws[stolons:] * self.half
-        return self._inside(np.concatenate([best[None], runners, seedlings]))
+        return np.concatenate([best[None], runners, seedlings]).clip(self.problem.low, self.problem.high)
 
     def _root(self) -> None:
         most_passes = max(len(self.half), _PASSES_TO_LEARN if self.form.adaptive else 1)
         shape = (self.random.integers(most_passes) + 1, len(self.half))
-        draws, lengths = self.random.random(shape) - 0.5, self.random.choice(_ROOT_LENGTHS, shape)
+        draws = self.random.random(shape) - 0.5
+        lengths = _ROOT_LENGTHS[self.random.integers(len(_ROOT_LENGTHS), size=shape)]
         for draw, length in zip(draws, lengths, strict=True):
             if self.form.adaptive:
                 self._try_together(draw, length)
@@ -121,18 +123,40 @@ class _Meadow:
     def _try_together(self, draws: Floats, lengths: Floats) -> None:
         """Try a step along each variable from the same point, then all the steps that helped at once."""
         start, start_cost = self.problem.best, self.problem.best_cost
-        learning = lengths < 1
-        moved = self._inside(start + draws * np.where(learning, self.learned_lengths, lengths) * self.half)
-        trials = start[None].repeat(len(start), axis=0)
-        trials.flat[:: len(start) + 1] = moved
-        helped = self.problem.evaluate(trials) < start_cost
-        if np.count_nonzero(helped) > 1:
-            self.problem.evaluate(np.where(helped, moved, start)[None])
-        self.learned_lengths *= np.where(helped, _GROWTH, np.where(learning, _DECAY, 1.0))
-        self.learned_lengths[self.learned_lengths < 1e-15] = 0.2
+        trials = _one_step_each(start, draws, lengths, self.learned_lengths, self.problem.low, self.problem.high)
+        costs = self.problem.evaluate(trials)
+        together = _learn_from(trials, costs, start, start_cost, lengths, self.learned_lengths)
+        if len(together):
+            self.problem.evaluate(together)
 
-    def _inside(self, points: Floats) -> Floats:
-        return np.minimum(np.maximum(points, self.problem.low), self.problem.high)
+
+@kernel
+def _one_step_each(start: Floats, draws: Floats, lengths: Floats, learned: Floats, low: Floats, high: Floats) -> Floats:
+    """Return points (n, n) that each differ from ``start`` in one variable. Learned lengths replace the short ones."""
+    trials = np.empty((len(start), len(start)))
+    for j in range(len(start)):
+        for i in range(len(start)):
+            trials[j, i] = start[i]
+        step = draws[j] * (learned[j] if lengths[j] < 1 else lengths[j]) * (high[j] - low[j]) / 2
+        trials[j, j] = min(max(start[j] + step, low[j]), high[j])
+    return trials
+
+
+@kernel
+def _learn_from(
+    trials: Floats, costs: Floats, start: Floats, start_cost: float, lengths: Floats, learned: Floats
+) -> Floats:
+    """Adjust the learned lengths. Return the point (1, n) that joins the helpful steps, or no point if under two."""
+    together, helped = np.empty((1, len(start))), 0
+    for j in range(len(start)):
+        together[0, j] = start[j]
+        if costs[j] < start_cost:
+            together[0, j] = trials[j, j]
+            learned[j] *= _GROWTH
+            helped += 1
+        elif lengths[j] < 1:
+            learned[j] = learned[j] * _DECAY if learned[j] > 1e-15 else _FIRST_LENGTH
+    return together[: 1 if helped > 1 else 0]
 
 
 def _stolon_share(costs: Floats) -> float:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Any
@@ -61,8 +62,11 @@ class Problem:
         """Return the cost of each row of ``points``, with infinity for NaN."""
         if self.nfev + len(points) > self._max_evals:
             points = points[: int(self._max_evals) - self.nfev]
-        costs = np.fmin(self._costs(points.copy()), np.inf)  # a copy, as the objective may keep or change it
+        costs = self._costs(points.copy())  # a copy, as the objective may keep or change it
         least = costs.argmin()
+        if math.isnan(costs[least]):  # argmin finds a NaN if there is one
+            costs = np.fmin(costs, np.inf)
+            least = costs.argmin()
         if costs[least] < self.best_cost or self.nfev == 0:
             self.best, self.best_cost = points[least].copy(), float(costs[least])
         self.nfev += len(points)
@@ -146,7 +150,7 @@ def _batched(fun: Callable[..., Any], args: tuple | list, vectorized: bool) -> C
             returned = fun(points.T, *args)
         else:
             returned = each(points, *args) if each else [fun(point, *args) for point in points]
-        values = np.asarray(returned, dtype=np.float64).ravel()
+        values = np.array(returned, dtype=np.float64).ravel()
         if len(values) != len(points):
             hint = f" With vectorized=True each of the columns of its {points.T.shape} input is a point."
             raise InputError(
