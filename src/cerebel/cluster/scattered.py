@@ -20,7 +20,7 @@ from cerebel.support.jit import kernel
 _FINEST_NEIGHBOURS = 4
 _LINKS = 12
 _COARSE_ROWS = 32_768  # coarse levels see no more in a larger sample
-_OUTLYING = 5.0
+_OUTLYING = 7.0
 _MOST_PAIRS = 30_000_000
 
 # The constants of the valley test were fitted to the synthetic sets in benchmarks/shapes.py.
