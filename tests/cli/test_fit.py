@@ -111,6 +111,13 @@ def test_derived_inputs_are_reported_from_the_raw_log(cli):
     assert summary["test_rmse"]["torque"] < 0.01
 
 
+def test_a_classifier_that_only_guesses_gets_advice(cli):
+    motor(0).assign(speed=["ahead"] * 9 + ["back"] + ["ahead"] * 389 + ["back"]).to_csv("train.csv", index=False)
+    weak, rare = cli(*LINEAR, "--static", "--json").json["advice"]
+    assert "always answering ahead" in weak
+    assert "20 rows of back" in rare
+
+
 def test_text_labels_give_a_classifier_that_predicts_them(cli):
     for name, seed in [("train.csv", 0), ("test.csv", 1)]:
         motor(seed).assign(speed=lambda log: np.where(log["volts"] > 0, "ahead", "back")).to_csv(name, index=False)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,13 @@ def test_bad_input_leaves_the_old_output(cli, name, text, words):
     assert (result.status, result.out) == (1, "")
     assert words in result.err
     assert Path("out.csv").read_text() == "earlier"
+
+
+def test_a_diverging_run_is_pointed_out(cli):
+    assert "diverges" not in cli(*PREDICT).err
+    model = cerebel.load("model.json")
+    cerebel.save(replace(model, network=model.network.with_parameters(np.array([1e3, 1, 0]))), "model.json")
+    assert "diverges" in cli(*PREDICT).err
 
 
 def test_the_log_is_never_overwritten(cli):

@@ -46,6 +46,13 @@ def test_a_drift_is_not_called_noise_or_blamed_on_the_input(evidence_of, lag_log
     assert "errors are not random" in advice
 
 
+def test_a_model_that_fails_only_on_held_out_rows_is_not_blamed_on_noise(evidence_of, lag_log):
+    evidence = evidence_of(lag_log())
+    evidence.validation_scores["y"] = 5.0
+    (advice,) = advise(evidence)
+    assert "far better than it predicts held-out rows" in advice
+
+
 def test_a_much_worse_test_score_is_pointed_out(evidence_of, lag_log):
     (advice,) = advise(evidence_of(lag_log(), test=lag_log(noise=1, seed=3)))
     assert "over twice the held-out error" in advice

@@ -69,6 +69,6 @@ def test_a_browser_draws_every_figure_and_shows_hostile_names_as_text(evidence_o
     shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=200, check=True).stdout
     body = shown[shown.index("<main>") : shown.index("</main>")]
     figures = [json.loads(text) for text in re.findall(r'<script type="application/json">(.*?)</script>', body)]
-    assert body.count('class="js-plotly-plot"') == len(figures) == 6
+    assert body.count('class="js-plotly-plot"') == len(figures) == 7
     assert '<b id="injected"' not in body
     assert "&lt;b id=injected&gt;y&lt;/b&gt;</text>" in body

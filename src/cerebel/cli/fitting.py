@@ -7,6 +7,7 @@ import numpy as np
 
 from cerebel.cli.output import print_notes, print_table
 from cerebel.logs import Dataset, Log, align
+from cerebel.logs.wording import count
 from cerebel.report.advice import advise
 from cerebel.report.evidence import Evidence
 from cerebel.report.fit import fit_page, score_table
@@ -83,7 +84,10 @@ class FitOutput:
 
     def print_summary(self) -> None:
         """Print the choice, its scores and where the files are."""
-        model, tried = self.evidence.model, len(self.evidence.result.table)
-        print(f"Chosen from {tried} candidates: {model.description} ({model.n_parameters:,} parameters)\n")
+        model, result = self.evidence.model, self.evidence.result
+        print(f"Chosen from {count(len(result.table), 'candidate')}: {model.description}")
+        run = f"{count(result.horizon, 'row')} ahead" if result.horizon else "in free run"
+        start = f"; needs {count(model.warmup, 'measured row')} to start; scored {run}" * model.dynamic
+        print(f"{count(model.n_parameters, 'parameter')}{start}\n")
         print_table(*score_table(self.evidence))
         print(f"\nModel:  {self.model_path}\nReport: {self.report_path}")

@@ -66,8 +66,8 @@ def _rules_text(rules: RuleBase) -> str:
 
 
 def _wrapped(text: str) -> str:
-    """Break long lines, before a sign and never after it."""
-    glued = re.sub(r" ([-+]) ", " \\1\0", text)
+    """Break long lines, but not after a sign or within short brackets."""
+    glued = re.sub(r"(?<= )[-+] |\([^()\n]{,50}\)", lambda part: part[0].replace(" ", "\0"), text)
     return "\n".join(map(_WRAPPER.fill, glued.splitlines())).replace("\0", " ")
 
 

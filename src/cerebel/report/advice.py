@@ -27,16 +27,23 @@ def advise(evidence: Evidence) -> list[str]:
 
 
 def _poor_outputs(evidence: Evidence) -> Iterator[str]:
-    training, model = evidence.training, evidence.model
-    poor = [name for name in model.output_names if evidence.relative_error(name) > _POOR]
-    white = [name for name in poor if autocorrelation(training.errors[:, model.output_names.index(name)], 1)[-1] < 0.3]
+    model = evidence.model
+    errors = dict(zip(model.output_names, evidence.training.errors.T, strict=True))
+    poor = [name for name in errors if evidence.relative_error(name) > _POOR]
+    if memorised := [name for name in poor if rms(errors[name]) < evidence.validation_scores[name] / 2]:
+        yield (
+            f"The model fits {listed(memorised)} far better than it predicts held-out rows, so parts of the log have "
+            "little in common. Record a longer log that visits each condition several times."
+        )
+    poor = [name for name in poor if name not in memorised]
+    white = [name for name in poor if autocorrelation(errors[name], 1)[-1] < 0.3]
     if white:
         yield (
             f"Noise dominates {listed(white)}: the inputs explain little, and what is left looks random. Check that "
             "these are the right inputs, drive the system harder, or use a quieter sensor."
         )
     if rest := [name for name in poor if name not in white]:
-        remedy = "try --effort thorough" if model.dynamic else "if the system has memory, fit without --static"
+        remedy = "try --effort thorough" if model.dynamic else "drop --static if the system has memory"
         yield (
             f"The model predicts {listed(rest)} poorly, and its errors are not random. An input, a disturbance or a "
             f"drift may be missing from the log. Add any signal that acts on the system, or {remedy}."

@@ -25,6 +25,24 @@ class Correlation(NamedTuple):
     band: float
 
 
+class _Trace(NamedTuple):
+    """A signal of unit length, and its autocorrelation."""
+
+    values: Floats
+    memory: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "_Trace":
+        return cls(unit_length(values), autocorrelation(values, len(values) // 10).copy())
+
+    def correlate(self, earlier: "_Trace") -> Correlation:
+        n = len(self.values)
+        values = np.array([self.values[lag:] @ earlier.values[: n - lag] for lag in range(min(_LAGS + 1, n))])
+        # Bartlett's formula: two slow signals correlate by chance far more than two white ones.
+        inflation = max(1.0, 2 * float(self.memory @ earlier.memory) - 1)
+        return Correlation(values, min(1.0, _CONFIDENCE * np.sqrt(inflation / n)))
+
+
 @dataclass(frozen=True)
 class Comparison:
     """A model's run over some records. Arrays hold the records end to end, with a row of NaN between each pair."""
@@ -71,7 +89,8 @@ class Comparison:
 
     def input_correlation(self, output: int) -> tuple[int, Correlation]:
         """Find the input whose past the output's error follows most, giving its number and the correlation."""
-        found = [_cross_correlation(self.errors[:, output], u) for u in self.inputs.T]
+        errors = _Trace.of(self.errors[:, output])
+        found = [errors.correlate(trace) for trace in self._input_traces]
         strongest = int(np.argmax([np.abs(values).max() / band for values, band in found]))
         return strongest, found[strongest]
 
@@ -79,6 +98,10 @@ class Comparison:
         """Correlate the output's error with its own past."""
         errors = self.errors[:, output]
         return Correlation(autocorrelation(errors, _LAGS), _CONFIDENCE / np.sqrt(max(1, np.isfinite(errors).sum())))
+
+    @cached_property
+    def _input_traces(self) -> list[_Trace]:
+        return list(map(_Trace.of, self.inputs.T))
 
     def _after_warmup(self, runs: list[Floats]) -> Floats:
         bounded = [np.nan_to_num(run, nan=_DIVERGED).clip(-_DIVERGED, _DIVERGED) for run in runs]
@@ -137,11 +160,3 @@ def autocorrelation(values: Floats, lags: int) -> Floats:
     """Correlate (n,) with itself at lags 0 to ``lags``, or as far as it goes."""
     x = unit_length(values)
     return signal.correlate(x, x)[len(x) - 1 :][: lags + 1]
-
-
-def _cross_correlation(errors: Floats, inputs: Floats) -> Correlation:
-    e, u, n = unit_length(errors), unit_length(inputs), len(errors)
-    values = np.array([e[lag:] @ u[: n - lag] for lag in range(min(_LAGS + 1, n))])
-    # Bartlett's formula: two slow signals correlate by chance far more than two white ones.
-    shared = 2 * float(autocorrelation(e, n // 10) @ autocorrelation(u, n // 10)) - 1
-    return Correlation(values, min(1.0, _CONFIDENCE * np.sqrt(max(shared, 1.0) / n)))

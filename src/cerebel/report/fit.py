@@ -30,7 +30,7 @@ def fit_page(evidence: Evidence, advice: Sequence[str]) -> Page:
     if model.dynamic:
         add_dynamics(page, model)
     add_equations(page, model, np.nanmedian(evidence.training.inputs, axis=0))
-    add_usage(page, model)
+    add_usage(page, model, evidence.result.horizon)
     return page
 
 
@@ -94,6 +94,8 @@ def _add_summary(page: Page, evidence: Evidence, advice: Sequence[str]) -> None:
 def _add_predictions(page: Page, evidence: Evidence) -> None:
     model, name = evidence.model, _run_name(evidence)
     page.section("Measured against simulated" if model.dynamic else "Measured against predicted")
+    if len(model.outputs) > _MOST_OUTPUTS_DRAWN:
+        page.text(f"Figures show the first {_MOST_OUTPUTS_DRAWN} outputs; the tables have them all.")
     if test := evidence.test:
         page.heading("Test log").text("The model never saw this log, so it is the fairest picture.")
         _add_comparison(page, test, {name: test.predicted})
@@ -173,7 +175,7 @@ def _add_residuals(page: Page, evidence: Evidence, data: Comparison) -> None:
         "slow disturbances cause even in a good model. On the right is the input that each error follows most: bars "
         "well outside the band mean that the model has missed some of that input's effect."
     )
-    page.figures(plots.correlations(dict(curves)))
+    page.figures(plots.correlations(curves))
 
 
 def _add_candidates(page: Page, evidence: Evidence) -> None:

@@ -10,7 +10,7 @@ from cerebel.report.page import Page
 from cerebel.support.arrays import Floats
 
 _MOST_BODE_CHANNELS = 3
-_MOST_POLES_LISTED = 5
+_MOST_POLES_LISTED = 9
 _MOST_RULES_DRAWN = 60
 _MOST_LINES_UNFOLDED = 60
 _MOST_LINES = 3_000
@@ -30,7 +30,8 @@ def add_dynamics(page: Page, model: Model) -> None:
     )
     if not first.steady:
         page.notes(["The model has no steady state with its inputs held, so this is only a snapshot."], warning=True)
-    rows = [[name, *_pole_row(pole, first.dt)] for name, system in systems.items() for pole in _slowest(system)]
+    listed = {name: _slowest(system)[: _MOST_POLES_LISTED // len(systems)] for name, system in systems.items()}
+    rows = [[name, *_pole_row(pole, first.dt)] for name, poles in listed.items() for pole in poles]
     columns = [
         "Operating point",
         "Pole",
@@ -66,7 +67,7 @@ def _alike(a: Linearisation, b: Linearisation) -> bool:
 
 def _slowest(system: Linearisation) -> list[complex]:
     """List the poles that matter most: one of each pair, and none that is a mere delay."""
-    return [pole for pole in system.poles if pole.imag >= 0 and abs(pole) > 0.01][:_MOST_POLES_LISTED]
+    return [pole for pole in system.poles if pole.imag >= 0 and abs(pole) > 0.01]
 
 
 def _pole_row(pole: complex, dt: float) -> list[object]:
@@ -85,7 +86,7 @@ def add_equations(page: Page, model: Model, typical: Floats) -> None:
     parts = model.network, model.inputs, model.outputs
     rules, lines = find_rules(*parts), model.equations().splitlines()
     page.section("Rules" if rules else "Equations").text(
-        "This is the whole model, in the log's own names and units. "
+        "This is what the model computes for each row, in the log's own names and units. "
         + "k counts rows, so y[k-1] is y one row earlier. " * bool(model.network.n_states)
         + "Numbers are rounded here; the model file holds them in full."
     )
@@ -106,20 +107,21 @@ def add_equations(page: Page, model: Model, typical: Floats) -> None:
         page.figures(plots.surface(*parts, at=typical))
 
 
-def add_usage(page: Page, model: Model) -> None:
+def add_usage(page: Page, model: Model, horizon: int | None) -> None:
     """Add the training ranges, and the commands that come next."""
     page.section("Using the model").text("The training data covered these ranges. Outside them the model is guessing.")
     sides = [("input", model.inputs), ("output", () if model.classes else model.outputs)]
     rows = [[channel.label, role, channel.low, channel.high] for role, side in sides for channel in side]
     page.table(["Channel", "Role", "Lowest", "Highest"], rows, fold=f"All {len(rows)} channels" * (len(rows) > 12))
     shell = [
-        "cerebel predict model.json another_log.csv -o predicted.csv",
+        f"cerebel predict model.json another_log.csv{f' --horizon {horizon}' if horizon else ''} -o predicted.csv",
         "cerebel export model.json --to c -o firmware",
     ]
     python = ["import cerebel", 'model = cerebel.load("model.json")']
     if model.dynamic:
         shell.insert(1, "cerebel tune model.json --reference reference.csv --limits LOW HIGH -o controller")
-        python += ['predicted = model.simulate("another_log.csv")', "A, B, C, D = model.linearise()"]
+        python.append(f'predicted = model.simulate("another_log.csv"{f", horizon={horizon}" if horizon else ""})')
+        python.append("A, B, C, D = model.linearise()")
     else:
         python.append('predicted = model.predict(cerebel.read("another_log.csv"))')
     page.text("From the command line:").code("\n".join(shell)).text("From Python:").code("\n".join(python))
