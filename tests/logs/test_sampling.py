@@ -166,6 +166,11 @@ def test_only_a_clock_is_taken_for_one():
     assert gather(log().drop(columns="time"), "u", "y", sample_time=0.5).sample_time == 0.5
 
 
+@pytest.mark.parametrize("name", ["dwell_time_ms", "time_ms"])
+def test_a_channel_has_one_scale_whether_or_not_it_is_the_clock(name):
+    assert read({name: [100, 200, 300]})[name][1] == read({name: [200]})[name][0]
+
+
 def test_spikes_are_reported_and_mended_on_request():
     clean = np.sin(EVEN) + noise(0.02)
     pulses = np.where(np.arange(1000) % 200 == 7, 1.0, EVEN > 5)

@@ -90,7 +90,7 @@ def _read_topic(path: Path, topic: str) -> Stream:
     time = _choose_clock(np.array(received) - start, np.array(stamped) - start, topic, notes, any(stamped))
     order = np.argsort(time, kind="stable")
     columns = {name: values[order] for name, values in fields.columns(len(time)).items()}
-    return Stream(columns, fields.units, stamps=time[order], notes=notes)
+    return Stream(columns, fields.units, time=time[order], notes=notes)
 
 
 def _choose_clock(received: Ints, stamped: Ints, topic: str, notes: list[str], has_stamps: bool) -> Floats:

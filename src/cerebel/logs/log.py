@@ -28,25 +28,20 @@ class Fault(NamedTuple):
 class Stream:
     """Channels that were sampled together: a table, or one topic of a bag.
 
-    Columns hold doubles with NaN where missing, or labels with None. A table names its time column in ``clock``; a
-    topic has ``stamps``. ``restarts`` are the rows that follow a repeated header.
+    Columns hold doubles with NaN where missing, or labels with None. ``time`` is each row's, in seconds, and ``clock``
+    the column that it came from. ``restarts`` are the rows that follow a repeated header.
     """
 
     columns: dict[str, np.ndarray]
     units: dict[str, str]
     clock: str | None = None
-    stamps: Floats | None = None
+    time: Floats | None = None
     notes: list[str] = field(default_factory=list)
     restarts: list[int] = field(default_factory=list)
     faults: dict[str, Fault] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
-
-    @property
-    def time(self) -> Floats | None:
-        """Each row's time in seconds, as recorded."""
-        return self.columns[self.clock] if self.clock else self.stamps
 
     @cached_property
     def timeline(self) -> Timeline | None:
@@ -166,7 +161,7 @@ class Log:
         streams, step = self.streams(), self.sample_time
         if not self.is_bag or step is None:
             return pd.concat([pd.DataFrame(stream.columns) for stream in streams], axis=1)
-        timed = [(stream, stream.stamps) for stream in streams if stream.stamps is not None and len(stream)]
+        timed = [(stream, stream.time) for stream in streams if stream.time is not None and len(stream)]
         start, end = min(stamps[0] for _, stamps in timed), max(stamps[-1] for _, stamps in timed)
         check_grid((end - start) / step, len(self.channels), self.name)
         grid = start + step * np.arange(int((end - start) / step + 1e-6) + 1)

@@ -83,6 +83,6 @@ def _apply_stated_step(streams: list[Stream], scalars: Mapping[str, float]) -> l
         if len(untimed) == len(streams) and field in _STEP_NAMES + _RATE_NAMES and 0 < value < np.inf:
             step = value if field in _STEP_NAMES else 1 / value
             for stream in untimed:
-                stream.stamps = step * np.arange(len(stream), dtype=np.float64)
+                stream.time = step * np.arange(len(stream), dtype=np.float64)
             return [f"The sample time of {step:g} s comes from the variable {name}."]
     return []

@@ -14,7 +14,7 @@ from cerebel.logs.signals import Signal
 from cerebel.support.arrays import Floats
 
 _COMMAND_WORDS = {"u", "in", "input", "cmd", "command", "pwm", "duty", "volts", "voltage", "throttle", "control"}
-_SET_POINT_WORDS = {"ref", "reference", "setpoint", "target", "desired", "index", "seq", "id", "sample", "step"}
+_SIDE_WORDS = {"ref", "reference", "setpoint", "target", "desired", "index", "seq", "id", "sample", "battery"}
 _MOST_SUGGESTED = 6
 _ROWS_COMPARED = 200_000
 
@@ -95,7 +95,7 @@ def _guess_roles(streams: list[Stream]) -> tuple[list[str], list[str], bool]:
     labels = [name for name, values in texts if 2 <= len(set(values) - {None}) <= MOST_CLASSES]
     if labels and moving and streams[0].time is None:
         return list(moving), labels[-1:], True
-    moving = {name: stream for name, stream in moving.items() if not _named(name, _SET_POINT_WORDS)} or moving
+    moving = {name: stream for name, stream in moving.items() if not _named(name, _SIDE_WORDS)} or moving
     if len(moving) < 2:
         return [], [], False
     named = [name for name in moving if _named(name, _COMMAND_WORDS)]
@@ -117,11 +117,17 @@ def _likeness(streams: dict[str, Stream], inputs: list[str], name: str) -> float
     """The largest correlation of any input with a channel, or with its rate of change."""
     time, values = _samples(streams[name], name)
     commands = [np.interp(time, *_samples(streams[channel], channel)) for channel in inputs]
-    pairs = [(y, u) for u in commands for y in (values, np.gradient(values))]
+    pairs = [(y, u) for u in commands for y in (values, _typical_rate(values))]
     return max((abs(np.corrcoef(y, u)[0, 1]) for y, u in pairs if np.ptp(u) and np.ptp(y)), default=0.0)
 
 
+def _typical_rate(values: Floats) -> Floats:
+    """The change from sample to sample, without the leaps across gaps."""
+    rate = np.gradient(values)
+    return np.clip(rate, *np.quantile(rate, [0.01, 0.99]))
+
+
 def _samples(stream: Stream, name: str) -> tuple[Floats, Floats]:
-    """The known values of a channel, with their stamps in a bag and their row numbers in a table."""
+    """The known values of a channel, with their times or else their row numbers."""
     rows = np.flatnonzero(~np.isnan(stream.columns[name]))[:_ROWS_COMPARED]
-    return rows.astype(np.float64) if stream.stamps is None else stream.stamps[rows], stream.columns[name][rows]
+    return rows.astype(np.float64) if stream.time is None else stream.time[rows], stream.columns[name][rows]

@@ -54,7 +54,7 @@ class Sampled:
 
 def split_stretches(whole: Stretch, starts: np.ndarray) -> list[Stretch]:
     """Cut before each row marked in ``starts``, and leave out the rows that lack an input."""
-    usable = ~np.isnan(whole.inputs.sum(axis=1))
+    usable = np.asarray(np.isfinite(whole.inputs).all(axis=1))
     cuts = np.flatnonzero(starts[1:] | (usable[1:] != usable[:-1])) + 1
     parts = [slice(first, stop) for first, stop in zip([0, *cuts], [*cuts, len(usable)], strict=True) if usable[first]]
     return [

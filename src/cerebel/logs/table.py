@@ -100,11 +100,7 @@ def make_stream(
     for name in list(raw):
         if whole := _whole_seconds(name, raw):
             raw[whole] = (raw[whole] - np.nanmin(raw[whole])) + raw[name] * 1e-9
-    stream.clock = clock.find_clock(raw, stream.units, stamped, origin.numbered)
-    if stream.clock:
-        _convert_clock(stream, stream.clock, origin)
-    elif idle := [name for name in raw if clock.names_time(name) and len(raw[name]) > 1 and name != "t"]:
-        stream.notes.append(f"{idle[0]} does not run forward as a clock does, so the rows are taken in their order.")
+    _set_time(stream, stamped, origin.numbered)
     for name, values in raw.items():
         if values.dtype != object:
             raw[name] = values = values.astype(np.float64, copy=False)
@@ -142,11 +138,21 @@ def _read_cells(stream: Stream, name: str, origin: Origin) -> bool:
     return False
 
 
-def _convert_clock(stream: Stream, name: str, origin: Origin) -> None:
-    unit = clock.stated_unit(name, stream.units[name])
-    seconds = clock.numbers_to_seconds(stream.columns[name], unit)
-    stream.columns[name], stream.units[name] = seconds, "s"
-    if origin.numbered:
-        stream.notes.append(f"{name} rises evenly, so it is taken as the time in seconds.")
-    elif not unit and np.mean(np.diff(seconds[:1000]) >= 2) > 0.5:
-        stream.notes.append(f"{name} has no unit, and is taken as seconds. If it is not, rename it, as in {name}_ms.")
+def _set_time(stream: Stream, stamped: list[str], numbered: bool) -> None:
+    """Find the clock. Columns become seconds by their names alone, so that every log scales a channel alike."""
+    stream.clock = found = clock.find_clock(stream.columns, stream.units, stamped, numbered)
+    for name, values in stream.columns.items():
+        unit = clock.stated_unit(name, stream.units[name])
+        is_time = clock.names_time(name) and values.dtype != object and bool(unit or not stream.units[name])
+        if name == found or (is_time and unit):
+            seconds = clock.numbers_to_seconds(values, unit)
+            if is_time or numbered:
+                stream.columns[name], stream.units[name] = seconds, "s"
+        if name == found:
+            stream.time = seconds
+            if numbered:
+                stream.notes.append(f"{name} rises evenly, so it is taken as the time in seconds.")
+            elif not unit and len(seconds) > 1 and np.mean(np.diff(seconds[:1000]) >= 2) > 0.5:
+                stream.notes.append(f"{name} has no unit, so it is taken as seconds. If not, name it as in {name}_ms.")
+        elif is_time and not found and name != "t" and len(values) > 1:
+            stream.notes.append(f"{name} does not run forward as a clock does, so the rows are taken in their order.")

@@ -168,6 +168,7 @@ class _Body:
             if inner := [number for number in self.empty if self.lines[0][0] < number < self.lines[-1][-1]]:
                 stream.notes.append(f"Skipped empty rows of {self.name}, on {some('line', inner)}.")
         elif np.isnan(stream.time[-1]) and not np.isnan(stream.time[-20:-1]).any():  # totals, without a label
+            stream.time = stream.time[:-1]
             stream.columns = {name: values[:-1] for name, values in stream.columns.items()}
             stream.notes.append(f"The last row of {self.name} ({self._place(rows - 1)}) has no time, and was left out.")
         return stream
