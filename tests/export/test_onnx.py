@@ -91,11 +91,21 @@ def test_a_dynamic_model_starts_from_a_history_or_at_rest():
             assert output[0] == pytest.approx(step(row), abs=1e-6)
 
 
-def test_widens_to_doubles_where_floats_are_too_coarse():
+def test_widens_the_arithmetic_where_floats_are_too_coarse():
     graph = Graph(1)
     network = graph.build(graph.scale(graph.scale(graph.inputs, 1.0, 1e6), 1.0, -1e6))
     runtime = session(onnx_bytes(Model(network, (Channel("x"),), (Channel("y"),))))
-    assert runtime.run(None, {"input": np.array([[0.123]])})[0] == pytest.approx(0.123)
+    assert runtime.run(None, {"input": np.float32([[0.123]])})[0] == pytest.approx(0.123)
+
+
+def test_widens_the_state_where_floats_would_drift():
+    graph = Graph(1)
+    total = graph.state(1)
+    graph.set_next(total, graph.affine([*total, *graph.inputs], [[1, 1e-8]], 1e-8))
+    start = Graph(0)
+    network = graph.build(graph.scale(total, 1e4, -1e4), start.build(start.constant([1.0])))
+    runtime = session(onnx_bytes(Model(network, (Channel("x"),), (Channel("y"),))))
+    assert runtime.run(None, {"input": np.zeros((1, 1)), "state": np.ones((1, 1))})[1] == 1 + 1e-8
 
 
 def test_the_check_refuses_another_models_file():

@@ -86,7 +86,7 @@ def join_groups(rows: Floats, labels: Ints, leaving: Bools) -> Ints:
     return renumber(destination[labels])
 
 
-def _nearest(rows: Floats, count: int) -> tuple[Floats, Ints]:
+def _nearest(rows: Floats, count: int) -> tuple[Floats, np.ndarray]:
     """Return the distances to each row's nearest others, and their row numbers."""
     tree = KDTree(rows)
     count = min(count, len(rows) - 1)

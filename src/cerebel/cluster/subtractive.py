@@ -93,7 +93,7 @@ class SubtractiveClustering(ClusterMixin, BaseEstimator):
         rows = validate_data(self, X, dtype=np.float64)
         radius = np.asarray(self.radius, dtype=np.float64)
         if radius.shape not in {(), (1,), rows.shape[1:]} or not np.all(np.isfinite(radius) & (radius > 0)):
-            raise InputError(f"radius must be one positive number, or {rows.shape[1]} of them; got {self.radius}.")
+            raise InputError(f"radius must be one positive number, or {rows.shape[1]} of them; got {self.radius!r}.")
         ranges = np.ptp(rows, axis=0)
         reach = radius * np.where(ranges > 0, ranges, 1.0)
         sample = sample_rows(rows, self.max_samples, self.random_state)

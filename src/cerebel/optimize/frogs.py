@@ -88,7 +88,7 @@ def sfla(
     frogs = _GROUP_SIZE * groups if frogs is None else check_count("frogs (two or more a group)", frogs, 2 * groups)
     longest = np.asarray(step, dtype=np.float64)
     if longest.shape not in {(), problem.low.shape} or not (np.all(longest > 0) and 0 < leap < np.inf):
-        raise InputError(f"leap and step must be positive, with one step or one per variable; got {leap} and {step}.")
+        raise InputError(f"leap and step must be positive, with one step or one per variable; got {leap}, {step!r}.")
     limits = np.stack(np.broadcast_arrays(problem.low, problem.high, longest))
     moves = check_count("group_iter", group_iter)
     iterations = _shuffles(problem, np.random.default_rng(seed), frogs, groups, moves, limits, float(leap), straight)

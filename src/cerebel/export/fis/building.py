@@ -65,7 +65,9 @@ def _strengths(graph: Graph, rules: Sequence[Rule], in_logs: bool) -> Ints:
     weights = np.array([rule.weight for rule in rules])
     if (weights == 1).all():
         return strengths
-    return graph.scale(strengths, *((1.0, -np.log(weights)) if in_logs else (weights,)), name="weights")
+    if in_logs:
+        return graph.scale(strengths, 1.0, -np.log(weights), name="weights")
+    return graph.scale(strengths, weights, name="weights")
 
 
 def _distances(graph: Graph, rules: Sequence[Rule]) -> Ints:

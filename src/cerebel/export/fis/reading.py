@@ -26,7 +26,7 @@ _WIDTHS = {"gaussmf": [0], "gbellmf": [0], "gauss2mf": [0, 2]}
 # The long names are Octave's.
 _AND: dict[str, Operator] = {"prod": "prod", "min": "min", "algebraic_product": "prod"}
 _OR: dict[str, Operator] = {"probor": "probor", "max": "max", "algebraic_sum": "probor"}
-_FUNCTION = re.compile(r"""(?:.*:)\s*['"]?(\w+)['"]?[\s,]*\[([^][]*)\]""")
+_FUNCTION = re.compile(r""".*:\s*['"]?(\w+)['"]?[\s,]*\[([^][]*)\]""")
 _RULE = re.compile(r"([^():]*)\(([^()]*)\)\s*:([^():]*)")
 
 

@@ -42,7 +42,7 @@ class Entry(NamedTuple):
             raise self.error("NaN is not a value.")
         return values
 
-    def count(self) -> int:
+    def whole_number(self) -> int:
         """The text as a whole number."""
         values = self.numbers(self.word)
         if len(values) != 1 or not values[0].is_integer() or values[0] < 0:
@@ -69,7 +69,7 @@ class Section:
 
     def check_count(self, key: str, found: int, what: str) -> None:
         """Refuse a stated count that differs from what is there, as in a file that was cut short."""
-        if self[key].count() != found:
+        if self[key].whole_number() != found:
             raise self[key].error(f"{key} does not match the {found} {what} in the file.")
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from cerebel.models.convert import as_model
 from cerebel.network import Channel
 from cerebel.network.rule_finder import find_rules
 from cerebel.network.rules import AND_OPERATORS, OR_OPERATORS, FuzzySet, Rule, RuleBase
@@ -46,6 +45,8 @@ def fis_text(model: Any, name: str = "model") -> str:
 
 
 def _rules_of(source: Any) -> RuleBase:
+    from cerebel.models.convert import as_model  # reading a file needs no scikit-learn
+
     model = as_model(source)
     if model.network.n_states:
         raise InputError(f"A .fis file cannot express this model: it remembers earlier rows. {_INSTEAD}")

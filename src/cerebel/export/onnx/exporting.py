@@ -9,7 +9,7 @@ import numpy as np
 from cerebel.export.c.check import compare
 from cerebel.export.c.subject import Subject
 from cerebel.export.c.trials import make_trials
-from cerebel.export.onnx.nodes import OPSET, Nodes, onnx
+from cerebel.export.onnx.nodes import OPSET, Nodes, Precision, onnx
 from cerebel.models.convert import as_model
 from cerebel.models.model import Model
 from cerebel.network import Network
@@ -27,13 +27,14 @@ def onnx_bytes(model: Any, name: str = "model") -> bytes:
 
     A static model maps ``input`` (batch, n_inputs) to ``output`` (batch, n_outputs), in users' units. A model with
     state takes one step: it also takes ``state`` and gives ``next_state``. On the first step, the optional input
-    ``history`` (batch, warmup, n_inputs + n_outputs) sets the state from past rows, oldest first. Tensors are float32,
-    or float64 where float32 would be off by more than 1e-4 of an output's range.
+    ``history`` (batch, warmup, n_inputs + n_outputs) sets the state from past rows, oldest first. Everything is
+    float32 unless that is off by over 1e-4 of an output's range. Then the arithmetic is float64, and if need be the
+    inputs and outputs too.
     """
     model = as_model(model)
     errors = _checker(model)
-    for dtype in np.float32, np.float64:
-        data = _assemble(model, name, dtype)
+    for outside, inside in (np.float32, np.float32), (np.float32, np.float64), (np.float64, np.float64):
+        data = _assemble(model, name, outside, inside)
         if (error := errors(data)) <= TOLERANCE:
             return data
     raise _refusal(error)
@@ -65,30 +66,27 @@ def _checker(model: Model) -> Callable[[bytes], float]:
     return worst_error
 
 
-def _assemble(model: Model, name: str, dtype: type[np.floating]) -> bytes:
-    network, nodes = model.network, Nodes(dtype)
-    inputs, outputs = {"input": [network.n_inputs]}, {"output": [network.n_outputs]}
-    state = "state"
+def _assemble(model: Model, name: str, outside: Precision, inside: Precision) -> bytes:
+    network, nodes = model.network, Nodes(inside)
+    element = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(outside))
+    inputs, outputs = {"input": ["batch", network.n_inputs]}, {"output": ["batch", network.n_outputs]}
     if network.n_states:
-        inputs["state"] = outputs["next_state"] = [network.n_states]
+        inputs["state"] = outputs["next_state"] = ["batch", network.n_states]
+    if network.warmup:
+        inputs["history"] = ["histories", network.warmup, network.row_width]
+        nodes.constant(np.empty((0, network.warmup, network.row_width), outside), "history")  # makes it optional
+    given = {key: nodes.add("Cast", key, to=nodes.element) for key in inputs}
     if network.initialiser and network.warmup:
-        inputs["history"] = [network.warmup, network.row_width]
-        nodes.floats(np.empty((0, *inputs["history"])), name="history")  # a default makes an input optional
-        started = nodes.network(network.initialiser, nodes.add("Flatten", "history"))[0]
-        stacked = nodes.add("Concat", started, "state", axis=0)  # so the state counts only if there is no history
-        state = nodes.add("Slice", stacked, nodes.integers([0]), nodes.batch_size("input"))
-    for output, tensor in zip(outputs, nodes.network(network, "input", state), strict=True):
-        nodes.add("Identity", tensor, name=output)
-
-    def declare(shapes: dict[str, list[int]]) -> list[Any]:
-        return [
-            onnx.helper.make_tensor_value_info(
-                key, nodes.element, ["histories" if key == "history" else "batch", *shape]
-            )
-            for key, shape in shapes.items()
-        ]
-
-    graph = onnx.helper.make_graph(nodes.nodes, name, declare(inputs), declare(outputs), nodes.constants)
+        started = nodes.network(network.initialiser, nodes.add("Flatten", given["history"]))[0]
+        stacked = nodes.add("Concat", started, given["state"], axis=0)  # the state counts only if there is no history
+        given["state"] = nodes.add("Slice", stacked, nodes.integers([0]), nodes.batch_size("input"))
+    for output, tensor in zip(outputs, nodes.network(network, given["input"], given.get("state", "")), strict=True):
+        nodes.add("Cast", tensor, to=element, name=output)
+    ends = (
+        [onnx.helper.make_tensor_value_info(key, element, shape) for key, shape in end.items()]
+        for end in (inputs, outputs)
+    )
+    graph = onnx.helper.make_graph(nodes.nodes, name, *ends, nodes.constants)
     file = onnx.helper.make_model(
         graph,
         opset_imports=[onnx.helper.make_opsetid("", OPSET)],

@@ -12,6 +12,8 @@ from cerebel.support.errors import import_extra
 
 onnx: Any = import_extra("onnx", "onnx")
 
+Precision = type[np.floating]
+
 OPSET = 17
 _COMBINATIONS = {
     "add": "Add",
@@ -27,7 +29,7 @@ _COMBINATIONS = {
 class Nodes:
     """Collects the nodes and constants of one graph. Methods take and return the names of tensors."""
 
-    def __init__(self, dtype: type[np.floating]) -> None:
+    def __init__(self, dtype: Precision) -> None:
         self.dtype = dtype
         self.element = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self.nodes: list[Any] = []
@@ -40,16 +42,17 @@ class Nodes:
         self.nodes.append(onnx.helper.make_node(op, inputs, [name], name=f"node_{len(self.nodes)}", **attributes))
         return name
 
-    def floats(self, values: ArrayLike, name: str = "") -> str:
+    def floats(self, values: ArrayLike) -> str:
         """Add a constant in the graph's precision."""
         largest = np.finfo(self.dtype).max
-        return self._constant(np.asarray(values, np.float64).clip(-largest, largest).astype(self.dtype), name)
+        return self.constant(np.asarray(values, np.float64).clip(-largest, largest).astype(self.dtype))
 
     def integers(self, values: ArrayLike) -> str:
         """Add a constant of indices or sizes."""
-        return self._constant(np.asarray(values, np.int64), "")
+        return self.constant(np.asarray(values, np.int64))
 
-    def _constant(self, values: np.ndarray, name: str) -> str:
+    def constant(self, values: np.ndarray, name: str = "") -> str:
+        """Add a constant as it is."""
         self.constants.append(
             onnx.numpy_helper.from_array(np.asarray(values), name or f"constant_{len(self.constants)}")
         )
