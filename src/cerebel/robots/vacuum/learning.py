@@ -24,6 +24,8 @@ _LESSON_SECONDS = 60.0
 _CORRECTIONS = 2
 _NEAR = 0.05  # metres
 _CAUTION = 1.5  # driving on must beat each spin by these log-odds
+_DARING = 0.008  # metres added to every range, which gives back the floor that this caution would leave unswept
+_TO_SPEED_AND_TURN = np.array([[0.5, -0.5], [0.5, 0.5]])
 _RANGES, _SWITCHES = slice(len(RANGES)), slice(len(RANGES), len(RANGES) + len(SWITCHES))
 _LAST_TURN, _WANDER = -2, -1
 
@@ -54,23 +56,23 @@ def fit_best(taught: Floats, random: np.random.Generator, progress: Progress = n
     blind = record(controller(straight_on(), reflex=True), random, 30)
     rows = np.vstack([_sample(x, 0.1 + _eventful(x), n, random) for x, n in ((taught, 4500), (blind, 1500))])
     seed, driving = int(random.integers(2**31)), rows[modes(teacher(), rows) == 0]
-    steering = MLP((8,), max_iter=40, ridge=0.1, random_state=seed)
-    steering.fit(_steering_features().evaluate(driving), teacher().evaluate(driving))
+    steering = MLP((12,), max_iter=60, ridge=0.1, random_state=seed)
+    steering.fit(_steering_features().evaluate(driving), teacher().evaluate(driving) @ _TO_SPEED_AND_TURN)
     chooser = MLPClassifier((16,), max_iter=40, ridge=0.03, random_state=seed)
     for done in range(_CORRECTIONS + 1):
         progress("Training our policy", done, _CORRECTIONS + 1)
         if done:
-            learner = _join(chooser, steering, caution=0.0)
+            learner = _join(chooser, steering)
             own = record(controller(learner), random, 80)
             rows = np.vstack([rows, _sample(own, 0.01 + (modes(learner, own) != modes(teacher(), own)), 2000, random)])
         chooser.fit(_mode_features().evaluate(rows), modes(teacher(), rows))
-    description = "A 16-unit classifier picks driving or a spin; an 8-unit perceptron steers"
-    return Model(_join(chooser, steering, _CAUTION), INPUTS, WHEELS, description=description)
+    description = "A 16-unit classifier picks driving or a spin; a 12-unit perceptron steers"
+    return Model(_join(chooser, steering, _CAUTION, _DARING), INPUTS, WHEELS, description=description)
 
 
 def modes(policy: Network, rows: Floats) -> Ints:
     """What a policy does in each row: -1 for a spin to the right, 1 for one to the left, and 0 for driving."""
-    turn = policy.evaluate(rows) @ [-0.5, 0.5]
+    turn = policy.evaluate(rows) @ _TO_SPEED_AND_TURN[:, 1]
     return np.asarray(np.sign(turn) * (np.abs(turn) > SPINNING), dtype=np.int64)
 
 
@@ -98,13 +100,14 @@ def _steering_features() -> Network:
     return graph.build([*_nearness(graph), graph.inputs[_WANDER]])
 
 
-def _join(chooser: MLPClassifier, steering: MLP, caution: float) -> Network:
+def _join(chooser: MLPClassifier, steering: MLP, caution: float = 0.0, daring: float = 0.0) -> Network:
     """Make one policy of the two."""
     graph = Graph(len(INPUTS))
+    inputs = graph.scale(graph.inputs, 1.0, [daring * (channel in RANGES) for channel in INPUTS])
     scorer = replace(chooser.network_, outputs=chooser.network_.layer("choose").inputs)
-    scores = graph.call(scorer, graph.call(_mode_features(), graph.inputs))
+    scores = graph.call(scorer, graph.call(_mode_features(), inputs))
     mode = graph.scale(graph.add("argmax", graph.scale(scores, 1.0, [0.0, -caution, 0.0])), 1.0, -1.0, name="mode")
-    steered = graph.call(steering.network_, graph.call(_steering_features(), graph.inputs))
+    steered = graph.call(steering.network_, graph.call(_steering_features(), inputs))
     driven = graph.combine("multiply", graph.scale(graph.function("abs", mode), -1.0, 1.0), steered)
-    wheels = graph.affine([*driven, *mode], [[1.0, 0.0, -TOP_SPEED], [0.0, 1.0, TOP_SPEED]])
+    wheels = graph.affine([*driven, *mode], [[1.0, -1.0, -TOP_SPEED], [1.0, 1.0, TOP_SPEED]])
     return graph.build(graph.clip(wheels, -TOP_SPEED, TOP_SPEED))

@@ -62,7 +62,7 @@ def score(controller: Controller, missions: Sequence[Mission]) -> dict[str, floa
 
 
 def path_of(run: Run) -> Floats:
-    """x and y, (rows, 2)."""
+    """The positions, (rows, 2)."""
     return np.column_stack([run["x"], run["y"]])
 
 

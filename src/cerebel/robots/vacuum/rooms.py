@@ -44,7 +44,7 @@ class Room:
 
     @property
     def axes(self) -> tuple[Floats, Floats]:
-        """x of each column, and y of each row."""
+        """The x of each column, and the y of each row."""
         rows, columns = self.free.shape
         return self.corner[0] + self.cell * np.arange(columns), self.corner[1] + self.cell * np.arange(rows)
 
@@ -57,7 +57,7 @@ class Room:
     @cached_property
     def _positions(self) -> Bools:
         """The largest connected region that the robot's centre can be in."""
-        regions, _ = ndimage.label((self.clearance > RADIUS) & ~self.over_drop())
+        regions, _ = ndimage.label((self.clearance > RADIUS - 1e-9) & ~self.over_drop())
         return np.asarray(regions == 1 + np.bincount(regions.ravel(), minlength=2)[1:].argmax())
 
     @cached_property

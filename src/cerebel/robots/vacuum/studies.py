@@ -33,7 +33,7 @@ def screening_study(screen: CorrelationScreen) -> Study:
     )
     text = (
         f"The paper's pipeline drops an input whose correlation with both wheels is below {screen.relevance:g}, or "
-        f"with a better input above {screen.redundancy:g}. A good teacher hardly ever bumps, so the bumpers look useless."
+        f"with a better input above {screen.redundancy:g}. A good teacher seldom bumps, so bumpers look useless."
     )
     return Study("Correlation screening", text, table)
 
