@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils._param_validation import Options, StrOptions
+from sklearn.utils._param_validation import StrOptions
 
 from cerebel.cluster import FuzzyCMeans, SubtractiveClustering
 from cerebel.cluster.centres import sample_rows
@@ -19,6 +19,7 @@ from cerebel.models.trained import (
     FIRST_STAGE_ROWS,
     GAINS,
     LOCAL_MODELS,
+    ORDER,
     POSITIVE,
     Prior,
     Trained,
@@ -94,7 +95,7 @@ class ANFIS(Regressor, Trained):
         "radius": [POSITIVE, None],
         "n_sets": [COUNT, "array-like"],
         "membership": [StrOptions({"gaussian", "bell"})],
-        "order": [Options(int, {0, 1})],
+        "order": [ORDER],
     }
 
     def rules(self, digits: int = 6) -> str:

@@ -13,12 +13,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cerebel.models.model import Model
+from cerebel.models.threads import one_blas_thread
 from cerebel.network import Channel, Graph, Network, Scaling, Stepper, with_scaling
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
+
+MOST_CLASSES = 100
 
 
 @contextmanager
@@ -33,6 +36,17 @@ def as_input_error() -> Iterator[None]:
 def holds_text(y: np.ndarray) -> bool:
     """Whether targets are one column of text labels."""
     return y.size == len(y) and isinstance(y.flat[0], str)
+
+
+def one_hot(labels: np.ndarray) -> tuple[np.ndarray, Floats]:
+    """Give the sorted classes, and a column of 0 or 1 for each, (n, n_classes)."""
+    classes, index = np.unique(labels.ravel(), return_inverse=True)
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"The target has {len(classes):,} different labels, and the limit is {MOST_CLASSES}. "
+            "If they are numbers, give them to a regressor as numbers."
+        )
+    return classes, np.eye(len(classes))[index]
 
 
 def channels_covering(values: Floats, names: Sequence[str]) -> tuple[Channel, ...]:
@@ -141,6 +155,7 @@ class Learner(NetworkEstimator):
     def _classifies(self) -> bool:
         return hasattr(self, "classes_")
 
+    @one_blas_thread()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit inputs (n, n_inputs) to outputs (n,) or (n, n_outputs), or a classifier to labels (n,)."""
         rows, given = self._start_fit(X, y, multi_output=isinstance(self, MultiOutputMixin))
@@ -161,12 +176,11 @@ class Learner(NetworkEstimator):
     def _fit_labels(self, inputs: Floats, y: np.ndarray) -> tuple[Network, Floats]:
         with as_input_error():
             check_classification_targets(y)
-        self.classes_, index = np.unique(y, return_inverse=True)
-        index = index.reshape(len(y), 1)
-        scores = self._fitted_core(inputs, (index == np.arange(len(self.classes_))).astype(np.float64))
+        self.classes_, targets = one_hot(y)
+        scores = self._fitted_core(inputs, targets)
         graph = Graph(scores.n_inputs)
         core = graph.build(graph.add("argmax", graph.call(scores, graph.inputs), name="choose"))
-        return with_scaling(core, self._input_scaling, None), index
+        return with_scaling(core, self._input_scaling, None), targets.argmax(axis=1)[:, None]
 
     def _fitted_core(self, inputs: Floats, targets: Floats) -> Network:
         core = self._fit_core(inputs, targets)

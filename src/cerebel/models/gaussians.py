@@ -9,7 +9,7 @@ from cerebel.cluster.centres import Seed, nearest_centre, sample_rows
 from cerebel.network import Graph
 from cerebel.support.arrays import Floats, Ints
 
-_KMEANS_ROWS = 4000
+_SAMPLE_ROWS = 4000
 _KMEANS_ITERATIONS = 30
 _CANDIDATES = 1000
 
@@ -29,7 +29,7 @@ def add_gaussians(graph: Graph, centres: Floats, widths: ArrayLike) -> Ints:
 
 def distinct_rows(rows: Floats, most: int, seed: Seed) -> Floats:
     """Give up to ``most`` different rows, drawn at random."""
-    return sample_rows(np.unique(sample_rows(rows, max(20 * most, _KMEANS_ROWS), seed), axis=0), most, seed)
+    return sample_rows(np.unique(sample_rows(rows, max(20 * most, _SAMPLE_ROWS), seed), axis=0), most, seed)
 
 
 def kmeans_centres(rows: Floats, count: int, seed: Seed) -> Floats:
@@ -37,7 +37,7 @@ def kmeans_centres(rows: Floats, count: int, seed: Seed) -> Floats:
 
     scikit-learn's KMeans sums in threads, so its last bits vary from run to run.
     """
-    sample = sample_rows(rows, max(_KMEANS_ROWS, 10 * count), seed)
+    sample = sample_rows(rows, max(_SAMPLE_ROWS, 10 * count), seed)
     if len(distinct := np.unique(sample, axis=0)) <= count:
         return distinct
     centres = kmeans_plusplus(sample, count, random_state=seed)[0]
@@ -60,7 +60,7 @@ def greedy_centres(inputs: Floats, targets: Floats, count: int, width: float, se
     This is orthogonal least squares beside a bias. It stops early when no candidate adds anything new.
     """
     candidates = distinct_rows(inputs, max(_CANDIDATES, count), seed)
-    rows = sample_rows(np.arange(len(inputs)), 4 * len(candidates), seed)
+    rows = sample_rows(np.arange(len(inputs)), max(_SAMPLE_ROWS, count), seed)
     units = gaussians(inputs[rows], candidates, width)
     units -= units.mean(axis=0)
     gram, moments = units.T @ units, units.T @ targets[rows]

@@ -15,6 +15,7 @@ from sklearn.utils.extmath import svd_flip
 from cerebel.cluster.centres import Seed
 from cerebel.models.estimator import NetworkEstimator, channels_covering
 from cerebel.models.gaussians import add_gaussians, gaussians, kmeans_centres
+from cerebel.models.threads import one_blas_thread
 from cerebel.models.trained import COUNT, POSITIVE
 from cerebel.network import Graph, Scaling, with_scaling
 from cerebel.support.arrays import Floats
@@ -62,6 +63,7 @@ class LandmarkKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Netwo
         "random_state": ["random_state"],
     }
 
+    @one_blas_thread()
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the components of the rows (n, n_inputs)."""
         rows = self._start_fit(X)

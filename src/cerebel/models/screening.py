@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from cerebel.models.estimator import NetworkEstimator, holds_text, input_names
+from cerebel.models.estimator import NetworkEstimator, holds_text, input_names, one_hot
 from cerebel.network import Graph, Scaling
 from cerebel.support.arrays import Bools
 from cerebel.support.errors import choose
@@ -53,8 +53,7 @@ class CorrelationScreen(SelectorMixin, NetworkEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Choose among inputs (n, n_inputs), given outputs (n,) or (n, n_outputs), or labels."""
         rows, given = self._start_fit(X, y, multi_output=True)
-        given = given.reshape(len(rows), -1)
-        targets = (given[:, :1] == np.unique(given) if holds_text(given) else given).astype(np.float64)
+        targets = one_hot(given)[1] if holds_text(given) else given.reshape(len(rows), -1).astype(np.float64)
         x, targets = Scaling.of(rows).standardise(rows), Scaling.of(targets).standardise(targets)
         self.relevance_ = np.abs(x.T @ targets).max(axis=1) / len(x)
         repeats = np.abs(x.T @ x / len(x)).clip(max=1.0) > self.redundancy

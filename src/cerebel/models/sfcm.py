@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.metrics import accuracy_score
-from sklearn.utils._param_validation import Interval, Options, StrOptions
+from sklearn.utils._param_validation import Interval, StrOptions
 
 from cerebel.cluster import memberships
 from cerebel.cluster.centres import sample_rows
@@ -16,7 +16,7 @@ from cerebel.models.estimator import Classifier, Regressor, holds_text
 from cerebel.models.gaussians import kmeans_centres
 from cerebel.models.least_squares import solve_last_layer
 from cerebel.models.local_models import add_local_models
-from cerebel.models.trained import CENTRES, COUNT, LOCAL_MODELS, Prior, Trained, check_size
+from cerebel.models.trained import CENTRES, COUNT, LOCAL_MODELS, ORDER, Prior, Trained, check_size
 from cerebel.network import Graph, Network
 from cerebel.support.arrays import Floats
 
@@ -63,7 +63,7 @@ class _SupervisedFuzzy(Trained):
         **Trained._parameter_constraints,
         "n_clusters": [COUNT, None],
         "m": [Interval(Real, 1, None, closed="neither"), None],
-        "order": [Options(int, {0, 1})],
+        "order": [ORDER],
         "fit_by": [StrOptions({"local", "joint", "trainer"})],
     }
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval, Options, StrOptions
 
 from cerebel.cluster.centres import Seed
 from cerebel.models.cross_entropy import CrossEntropy
@@ -25,12 +25,14 @@ from cerebel.support.errors import InputError, unknown_name
 COUNT = Interval(Integral, 1, None, closed="left")
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+ORDER = Options(Integral, {0, 1})
 
 MOST_PARAMETERS = 5000
 _LM_LIMITS = {"max_iter": 200, "tol": 3e-4}
 _LM_CLASSIFIER_LIMITS = {"max_iter": 60, "tol": 2e-3}  # labels stop changing long before probabilities do
 FIRST_STAGE_ROWS = 2000
 _STARTING_RIDGE = 0.01
+_LARGEST_UNSCALED = 1e6  # where the network's guard would clip them
 _VALIDATION_SHARE = 0.15
 
 
@@ -109,6 +111,8 @@ class Trained(Learner):
             half = np.ptp(values, axis=0) / 2
             return Scaling(values.min(axis=0) + half, half)
         if self.scaling == "none":
+            if np.abs(values).max() > _LARGEST_UNSCALED:
+                raise InputError(f"scaling='none' takes values up to {_LARGEST_UNSCALED:g}; use scaling='standard'.")
             return Scaling(np.zeros(values.shape[1]), np.ones(values.shape[1]))
         return Scaling.of(values)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 from scipy.optimize import OptimizeResult
 
 from cerebel import optimize
@@ -42,9 +42,7 @@ def hybrid(
     def steps() -> Steps:
         theta, length, last, trend = objective.start, step, np.inf, ""
         while True:
-            curvature, slope = objective.normal_equations(theta)
-            theta = theta.copy()
-            theta[linear] -= linalg.lstsq(curvature[np.ix_(linear, linear)], slope[linear], cond=1e-13)[0]
+            theta = _least_squares(objective, theta, linear)
             cost = objective.cost(theta)
             yield theta, cost
             if last < np.inf:
@@ -55,6 +53,20 @@ def hybrid(
             theta = theta - length * gradient / (np.linalg.norm(gradient) or 1.0)
 
     return _follow(steps(), objective, max_iter, tol, monitor)
+
+
+def _least_squares(objective: Objective, theta: Floats, linear: Bools) -> Floats:
+    """Put the best values in place of the linear parameters."""
+    ridge = objective.ridge[linear]
+    square, slope = np.diag(ridge), ridge * (theta - objective.centre)[linear]
+    for block, residuals in objective.jacobian_blocks(theta):
+        block = block[linear]
+        square += block @ block.T
+        slope += block @ residuals
+    square.flat[:: len(square) + 1] += 1e-13 * square.trace()  # binary inputs leave it singular
+    solved = theta.copy()
+    solved[linear] -= lapack.dposv(square.T, slope, lower=True, overwrite_a=True)[1]
+    return solved
 
 
 def momentum(

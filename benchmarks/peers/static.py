@@ -1,0 +1,59 @@
+"""Train one ANFIS or RBF package for longer and longer until it reaches a test error. Prints the result as JSON."""
+
+import json
+import sys
+import time
+import timeit
+import warnings
+
+import numpy as np
+
+LONGEST_FIT = 3.0  # seconds; a learner that has used this much gets no longer run
+BATCH_ROWS = 100_000
+
+
+def race(make, iterations, problem, target):
+    """Double the iterations until make(iterations) reaches the target RMSE. Only the last fit's time counts."""
+    X, y, X_test, y_test = problem
+    make(1).fit(X[:200], y[:200])  # imports and compilation
+    for _ in range(10):
+        model, start = make(iterations), time.perf_counter()
+        model.fit(X, y)
+        seconds = time.perf_counter() - start
+        rmse = float(np.sqrt(np.mean((np.ravel(model.predict(X_test)) - y_test) ** 2)))
+        if rmse <= target or seconds > LONGEST_FIT:
+            break
+        iterations *= 2
+    batch = np.resize(X_test, (BATCH_ROWS, X.shape[1]))
+    return {
+        "seconds": seconds,
+        "rmse": rmse,
+        "rows_per_second": BATCH_ROWS / min(timeit.repeat(lambda: model.predict(batch), number=1, repeat=3)),
+        "one_row": min(timeit.repeat(lambda: model.predict(batch[:1]), number=50, repeat=3)) / 50,
+    }
+
+
+def anfis_toolbox(epochs):
+    from anfis_toolbox import ANFISRegressor
+
+    return ANFISRegressor(n_mfs=2, mf_type="bell", optimizer="hybrid_adam", epochs=epochs, random_state=0)
+
+
+def xanfis(epochs):
+    from xanfis import GdAnfisRegressor
+
+    settings = {"optim_params": {"lr": 0.02}, "early_stopping": False, "valid_rate": None, "verbose": False}
+    return GdAnfisRegressor(16, "GBell", epochs=epochs, batch_size=10**6, device="cpu", **settings)
+
+
+def erbf(iterations):
+    from erbf import ERBFRegressor
+
+    return ERBFRegressor(40, alpha=1e-6, width_optim_iters=iterations, random_state=0)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    name, path, target = sys.argv[1:]
+    make, first = {"anfis-toolbox": (anfis_toolbox, 10), "xanfis": (xanfis, 100), "erbf": (erbf, 25)}[name]
+    print(json.dumps(race(make, first, list(np.load(path).values()), float(target))))
