@@ -45,6 +45,7 @@ _TRIAL_SETTINGS = {
     "ridge": None,
     "patience": None,
 }
+_OVERLAP = 1.3  # a starting sigma, as a multiple of an input's deviation shared among the rules
 _HALF_HEIGHT = np.sqrt(2 * np.log(2))  # where a Gaussian falls to one half, in deviations
 
 
@@ -165,8 +166,8 @@ class ANFIS(Regressor, Trained):
         centres = peaks.cluster_centers_
         if self.partition == "fcm":
             centres = FuzzyCMeans(len(centres), tol=1e-3, random_state=self.random_state).fit(rows).cluster_centers_
-        deviations = inputs.std(axis=0)
-        overlapping = np.where(deviations > 0, deviations, 1.0) * 0.65 * np.sqrt(max(n, 4)) / len(centres) ** (1 / n)
+        deviations, overlap = inputs.std(axis=0), _OVERLAP * np.sqrt(max(n / 4, 1))  # distances grow with the inputs
+        overlapping = overlap * np.where(deviations > 0, deviations, 1.0) / len(centres) ** (1 / n)
         return centres[:, :n], np.tile(peaks.sigmas_[:n] if self.radius else overlapping, (len(centres), 1))
 
     def _add_grid(self, graph: Graph, inputs: Floats, targets: Floats) -> Ints:

@@ -20,6 +20,7 @@ from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError, choose
 
 _DEFAULT_UNITS, _DEFAULT_PARAMETERS = 20, 600
+_OVERLAP = 1.5  # the default width, as a multiple of the data's radius shared among the units
 _MOST_GROWN = 100
 _MOST_CLUSTERED_ROWS = 50_000
 _TUNABLE = {"centres": {"units.centres": CENTRES}, "widths": {"units.gains": GAINS}}
@@ -160,10 +161,10 @@ class RBFNetwork(Regressor, Trained):
     def _width(self, centres: Floats, count: int, inputs: Floats) -> float:
         if self.width == "spacing" and (farthest := pdist(centres).max(initial=0.0)):
             return farthest / np.sqrt(2 * count)
-        if self.width not in (None, "spacing"):
-            return float(self.width or 0)
+        if self.width and not isinstance(self.width, str):
+            return self.width
         variances = inputs.var(axis=0)
-        return 1.5 * np.sqrt(variances.sum() or 1.0) / count ** (1 / max(1, np.count_nonzero(variances)))
+        return _OVERLAP * np.sqrt(variances.sum() or 1.0) / count ** (1 / max(1, np.count_nonzero(variances)))
 
     def _describe(self) -> str:
         return f"RBF network, {self.n_units_} unit{'s' * (self.n_units_ > 1)}"

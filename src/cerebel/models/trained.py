@@ -72,8 +72,7 @@ class Trained(Learner):
         Keywords for that trainer, such as ``{"rate": 0.09}``; see ``cerebel.models.trainers``.
     max_iter, tol
         The most iterations, and the least relative gain for each. The defaults are the trainer's own: for "lm",
-        200 and 3e-4, or 60 and 2e-3 in a classifier.
-        With 8,000 rows or more, "lm" makes its first iterations on samples of them.
+        200 and 3e-4, or 60 and 2e-3 in a classifier. With many rows, "lm" makes its first iterations on samples.
     ridge
         The penalty on squared weights, beside the summed squared error on scaled outputs. By default "lm" and
         "hybrid" estimate it from the data, and the others use none.
@@ -143,7 +142,7 @@ class Trained(Learner):
         if self.trainer == "lm" and reason.startswith("reached the limit"):
             reason = f"reached the limit of {len(watch.history) - 1} iterations"
         self._record(watch.history, reason)
-        self._expected_error = evidence.noise
+        self._expected_error = evidence.noise  # on new rows; only "lm" without a fixed ridge estimates it
         return network
 
     def _stages(self, n_rows: int, per_output: int) -> list[tuple[int, dict[str, Any]]]:
@@ -168,7 +167,7 @@ class Trained(Learner):
         options: dict[str, Any] = {}
         if self.ridge is not None:
             weights = [network.parameter_index(x.name) for x in network.layers if x.kind in ("affine", "blend")]
-            objective.ridge = self.ridge * np.isin(index, np.concatenate(weights))
+            objective.ridge = np.where(np.isin(index, np.concatenate(weights)), float(self.ridge), 0.0)
         elif self.trainer == "lm":
             trainer = evidence.train
         elif self.trainer == "hybrid":
