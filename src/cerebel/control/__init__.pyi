@@ -5,6 +5,7 @@ from .arithmetic import helper as helper
 from .controller import Controller as Controller
 from .controller import Law as Law
 from .controller import cascade as cascade
+from .excitation import excite as excite
 from .foreign import external as external
 from .laws.guidance import kanayama as kanayama
 from .laws.guidance import steering as steering
@@ -16,4 +17,8 @@ from .plant import Plant as Plant
 from .run import Run as Run
 from .simulation import Scenario as Scenario
 from .simulation import simulate as simulate
+from .sweeps import Sweep as Sweep
+from .sweeps import sweep as sweep
 from .tracing import trace as trace
+from .tuning import Tuning as Tuning
+from .tuning import tune as tune

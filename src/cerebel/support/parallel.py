@@ -7,6 +7,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from cerebel.support.errors import InputError
+from cerebel.support.remote import run_on_cluster
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -24,10 +25,14 @@ def run_tasks(
     """Yield ``work(task)`` for each task, in order, using ``jobs`` cores (default: all).
 
     Threads suffice because kernels release the GIL. Each task gets one BLAS thread, since sums differ in the last bit
-    between one thread and two.
+    between one thread and two. With a ``scheduler``, the tasks run on that Dask cluster instead. Either way only a few
+    tasks are drawn ahead of the results that have been taken.
     """
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"jobs must be at least 1, or -1 for all cores; got {jobs}.")
+    if scheduler is not None:
+        yield from run_on_cluster(work, tasks, scheduler)
+        return
     with threadpool_limits(1):
         parallel = joblib.Parallel(n_jobs=jobs or -1, backend="threading", return_as="generator")
         yield from parallel(joblib.delayed(work)(task) for task in tasks)

@@ -1,65 +1,58 @@
 """``cerebel demo``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from cerebel.cli.output import JsonFlag, print_json, progress_bar
+from cerebel.cli.output import JsonFlag, print_json, print_notes, progress_bar
 from cerebel.support.files import check_writable, write_files
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-_SAMPLE_TIME, _SUBSTEPS = 0.01, 10
 
 
 def demo(
     *, out: Annotated[Path, Parameter(name=["--out", "-o"])] = Path("cerebel-demo"), json: JsonFlag = False
 ) -> None:
-    """Simulate a motor with friction, write its log, fit a model and report on it.
+    """Take a simulated motor from its log to C: fit a model, tune a controller and export it.
 
     Parameters
     ----------
     out
-        The folder for the logs, the model and the report.
+        The folder for the logs, the model, the controllers, the reports and the C.
     """
+    from cerebel.cli import motor
     from cerebel.cli.fitting import FILE_NAMES, FitOutput
+    from cerebel.cli.tuning import TuneOutput
+    from cerebel.control.tuning import tune
+    from cerebel.export import to_c
     from cerebel.logs import csv_text, read
     from cerebel.search import identify
 
-    log, test = out / "motor.csv", out / "motor_test.csv"
-    check_writable([log, test, *(out / name for name in FILE_NAMES)])
-    tables = {log: _motor_log(rows=2000, seed=0), test: _motor_log(rows=1000, seed=1)}
+    log, test, reference = (out / name for name in ("motor.csv", "motor_test.csv", "reference.csv"))
+    tuned, sources = TuneOutput(out / "tuned"), [out / "firmware" / name for name in ("motor.h", "motor.c")]
+    check_writable([log, test, reference, *(out / name for name in FILE_NAMES), *tuned.paths, *sources])
+    tables = {log: motor.log(rows=4000, seed=0), test: motor.log(rows=1000, seed=1), reference: motor.reference(seed=0)}
     with progress_bar() as progress:
-        result = identify(tables[log], ["voltage_V"], ["speed_rad_s"], effort="quick", progress=progress)
-    output = FitOutput(result, out, read(tables[test]))
-    write_files({path: csv_text(table) for path, table in tables.items()} | output.files())
-    output.print_remarks()
+        found = identify(tables[log], ["voltage"], ["angle"], effort="quick", progress=progress)
+        tuning = tune(found.best, tables[reference], motor.LIMITS, progress=progress)
+    fitted, exported = FitOutput(found, out, read(tables[test])), to_c(tuning.controller, "motor")
+    errors = {"controller": motor.true_error(tuning.controller), "pid": motor.true_error(tuning.pid)}
+
+    files = fitted.files() | tuned.files(tuning) | {path: exported.files[path.name] for path in sources}
+    write_files(files | {path: csv_text(table) for path, table in tables.items()})
+    fitted.print_remarks()
+    print_notes([*tuning.notes, *exported.notes])
     if json:
-        print_json({"log": log, "test_log": test} | output.summary())
+        later = {"reference": reference, "tune": tuned.summary(tuning), "c": sources, "true_rms_error": errors}
+        print_json({"log": log, "test_log": test} | fitted.summary() | later)
         return
-    print(f"Simulated a motor with friction, and logged it in {log}")
-    output.print_summary()
-    print("\nOpen the report in a browser. To do the same with a log of your own, start with: cerebel inspect LOG")
-
-
-def _motor_log(rows: int, seed: int) -> "DataFrame":
-    """Drive a DC motor that has dry and viscous friction with random steps, and measure its speed with noise."""
-    import numpy as np
-    import pandas as pd
-
-    from cerebel.control.signals import random_steps
-
-    resistance, inductance, torque_constant, inertia, viscous, dry = 2.0, 0.02, 0.1, 1e-3, 1e-3, 0.06  # SI units
-    volts, speeds = random_steps(rows, -6.0, 6.0, hold=(10, 60), seed=seed).round(2), np.empty(rows)
-    current, speed, step = 0.0, 0.0, _SAMPLE_TIME / _SUBSTEPS
-    for row, voltage in enumerate(volts):
-        speeds[row] = speed
-        for _ in range(_SUBSTEPS):
-            current += step * (voltage - resistance * current - torque_constant * speed) / inductance
-            speed += step * (torque_constant * current - viscous * speed) / inertia
-            speed -= np.sign(speed) * min(abs(speed), step * dry / inertia)  # friction stops, but never reverses
-    measured = speeds + np.random.default_rng(seed).normal(scale=0.3, size=rows)
-    time = np.arange(rows) * _SAMPLE_TIME
-    return pd.DataFrame({"time_s": time.round(2), "voltage_V": volts, "speed_rad_s": measured.round(3)})
+    print(f"Simulated a motor with stiction and a gravity load, and logged it in {log}")
+    print(f"\n1. cerebel fit {log} --inputs voltage --outputs angle --effort quick -o {out}\n")
+    fitted.print_summary()
+    limits = "{:g} {:g}".format(*motor.LIMITS)
+    print(f"\n2. cerebel tune {fitted.model_path} --reference {reference} --limits {limits} -o {out / 'tuned'}\n")
+    tuned.print_summary(tuning)
+    print(f"\n3. cerebel export {tuned.paths[0]} --to c --name motor -o {sources[0].parent}\n")
+    print("C: {}, {}".format(*sources))
+    print("\nRMS error of the simulated motor itself on a new reference:")
+    print("{controller:.2g} rad with this controller, and {pid:.2g} rad with the PID.".format(**errors))
+    print("\nOpen the reports in a browser. To do the same with a log of your own, start with: cerebel inspect LOG")
