@@ -29,6 +29,8 @@ class Check:
         How many rows were compared, in all and in the longest free run (0 for a static model).
     at_jumps
         Rows left out of ``error`` because the model jumps, as between classes, and rounding chose the other side.
+    saturated
+        Rows in which Python's output lay beyond the 16-bit format, so that the C was held to the format's end.
     """
 
     error: float
@@ -36,6 +38,7 @@ class Check:
     rows: int
     longest_run: int
     at_jumps: int
+    saturated: int
 
 
 def compare(subject: Subject, compiled: Compiled, trials: list[Trial], formats: Formats | None, limit: float) -> Check:
@@ -46,6 +49,7 @@ def compare(subject: Subject, compiled: Compiled, trials: list[Trial], formats: 
     rounded = np.vstack([_as_given(trial, formats).outputs(network) for trial in trials])
     defined = np.isfinite(exact).all(axis=1) & np.isfinite(rounded).all(axis=1)
     found, exact, rounded = found[defined], exact[defined], rounded[defined]
+    unbounded = exact
     if formats:
         exact, rounded = formats.outputs.saturated(exact), formats.outputs.saturated(rounded)
     errors = _errors(subject, found, exact)
@@ -59,6 +63,7 @@ def compare(subject: Subject, compiled: Compiled, trials: list[Trial], formats: 
         rows=len(errors),
         longest_run=max(len(trial.inputs) for trial in trials) if network.n_states else 0,
         at_jumps=int(at_jumps.sum()),
+        saturated=int((exact != unbounded).any(axis=1).sum()),
     )
 
 

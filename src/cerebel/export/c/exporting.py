@@ -15,12 +15,14 @@ from cerebel.export.c.floating import float_files
 from cerebel.export.c.host import Compiled, host_compiler
 from cerebel.export.c.subject import Subject
 from cerebel.export.c.trials import Trial, make_trials
+from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
 from cerebel.support.files import PathLike, write_files
 
 _FLOAT_TOLERANCE, _STATIC_TOLERANCE, _FREE_RUN_TOLERANCE = 1e-4, 1e-3, 1e-2
 # Trials are only a sample, so a form is taken at once only if it stays within this share of the tolerance.
-_STATIC_MARGIN, _FREE_RUN_MARGIN = 0.7, 0.25
+_MARGIN, _FREE_RUN_MARGIN = 0.7, 0.25
+_SHORT_RUN = 300
 # The arithmetic, and how many times the training range the integers at the inputs and at the outputs cover.
 _STATIC_FORMS = [("16-bit", 2, 4), ("32-bit", 2, 4)]
 _DYNAMIC_FORMS = [("32-bit", 2, 4), ("32-bit", 2, 2)]
@@ -88,43 +90,74 @@ def to_c(source: Any, name: str = "model", *, fixed: bool = False, tolerance: fl
         raise InputError("Controllers export in floating point only. Leave out --fixed.")
     if tolerance is not None and not 0 < tolerance < 1:
         raise InputError(f"The tolerance is a share of the output range, between 0 and 1; got {tolerance}.")
+    trials = make_trials(subject)
+    seen = np.vstack([trial.outputs(subject.network) for trial in trials])
+    if not np.isfinite(seen).all(axis=1).any():
+        raise InputError(
+            "The model's outputs are not finite anywhere in its inputs' ranges, so nothing can be checked."
+        )
     static = subject.kind == "static"
     allowed = tolerance or (_FLOAT_TOLERANCE if not fixed else _STATIC_TOLERANCE if static else _FREE_RUN_TOLERANCE)
-    trials = make_trials(subject)
-    forms = _forms(subject, name, fixed, trials, allowed)
+    subject = subject.with_true_ranges(seen) if static else subject
+    forms = _fixed_forms(subject, name, allowed, trials, seen) if fixed else _float_forms(subject, name, allowed)
     if host_compiler() is None:
         safest = next(form for form in forms if form.arithmetic in ("32-bit", "float" if static else "paired float"))
         return replace(safest, notes=("No C compiler was found, so this export is unchecked. Install gcc or clang.",))
-    tried = []
-    for form in forms:
-        check = compare(subject, form.compile(), trials, form.formats, allowed)
-        tried.append((check, form))
-        if check.error <= allowed * (_STATIC_MARGIN if static else _FREE_RUN_MARGIN):
-            break
-    check, form = min(tried, key=lambda pair: pair[0].error)
-    if check.error > allowed:
+    form, check = _first_to_agree(forms, trials)
+    notes = list(_notes(check))
+    if (
+        fixed
+        and not tolerance
+        and allowed < check.error <= (eased := min(allowed + check.rounding, _FREE_RUN_TOLERANCE))
+    ):
+        notes.append(
+            f"The model is so steep in places that rounding its inputs to 16 bits alone moves it by up to "
+            f"{100 * check.rounding:.2g}% of its range. That much is allowed on top of the usual {100 * allowed:g}%."
+        )
+        form = replace(form, tolerance=eased)
+    if check.error > form.tolerance:
         raise InputError(_refusal(form, check))
-    return replace(form, check=check, notes=tuple(_notes(form, check)))
+    return replace(form, check=check, notes=tuple(notes))
 
 
-def _forms(subject: Subject, name: str, fixed: bool, trials: list[Trial], allowed: float) -> Iterator[CExport]:
-    """Write each form in turn, the cheapest first."""
-    if not fixed:
-        for arithmetic in ("float", "paired float"):
-            yield CExport(subject, name, float_files(subject, name, arithmetic != "float"), arithmetic, None, allowed)
-        return
-    seen = np.vstack([trial.outputs(subject.network) for trial in trials])
+def _float_forms(subject: Subject, name: str, allowed: float) -> Iterator[CExport]:
+    for arithmetic in ("float", "paired float"):
+        yield CExport(subject, name, float_files(subject, name, arithmetic != "float"), arithmetic, None, allowed)
+
+
+def _fixed_forms(subject: Subject, name: str, allowed: float, trials: list[Trial], seen: Floats) -> Iterator[CExport]:
     for arithmetic, input_room, output_room in _STATIC_FORMS if subject.kind == "static" else _DYNAMIC_FORMS:
         formats = Formats.of(subject, seen, input_room, output_room)
         files = fixed_files(subject, name, formats, trials, narrow=arithmetic == "16-bit")
         yield CExport(subject, name, files, arithmetic, formats, allowed)
 
 
-def _notes(form: CExport, check: Check) -> Iterator[str]:
+def _first_to_agree(forms: Iterator[CExport], trials: list[Trial]) -> tuple[CExport, Check]:
+    """Check each form, the cheapest first, until one is well within its tolerance; failing that, give the closest."""
+    tried = []
+    for form in forms:
+        check = compare(form.subject, form.compile(), trials, form.formats, form.tolerance)
+        tried.append((form, check))
+        if check.error <= form.tolerance * (_FREE_RUN_MARGIN if form.subject.kind == "dynamic" else _MARGIN):
+            break
+    return min(tried, key=lambda pair: pair[1].error)
+
+
+def _notes(check: Check) -> Iterator[str]:
+    if 0 < check.longest_run < _SHORT_RUN:
+        yield (
+            "Left to itself, the model soon leaves its range or magnifies every rounding error, as an unstable one does. "
+            f"It was checked only over runs of up to {check.longest_run:,} rows."
+        )
     if check.at_jumps:
         yield (
             f"In {check.at_jumps} of {check.rows:,} rows the model was at a jump, as between two classes, and rounding "
             "chose the other side. The worst error leaves those out."
+        )
+    if check.saturated:
+        yield (
+            f"In {check.saturated} of {check.rows:,} rows, with every input in its range, the model's output went so far "
+            "beyond its own range that the C saturates. The header gives the limits."
         )
 
 
@@ -135,7 +168,7 @@ def _refusal(form: CExport, check: Check) -> str:
         cause = "The model magnifies rounding errors, as large weights that cancel or a nearly unstable state do."
     other = "export in floating point, " * bool(form.formats)
     return (
-        f"The C would be off by {100 * check.error:.3g}% of the output range, even in {form.arithmetic} arithmetic, "
+        f"The C would be off by {100 * check.error:.3g}% of the output range, even in the widest arithmetic, "
         f"and {100 * form.tolerance:.3g}% is allowed. Nothing was written. {cause} You can {other}fit a smaller or more "
         "strongly regularised model, or accept the error with --tolerance."
     )

@@ -1,6 +1,6 @@
 """One view of everything that exports to C: static models, models with state, and controllers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -37,6 +37,19 @@ class Subject:
             return cls("controller", source, groups, "command", source.commands)
         model = as_model(source)
         return cls("dynamic" if model.network.n_states else "static", model, {"in": model.inputs}, "out", model.outputs)
+
+    def with_true_ranges(self, seen: Floats) -> "Subject":
+        """Replace each output range that plainly does not hold the outputs ``seen``, (n, n_outputs).
+
+        A fitted model's ranges come from data. Those of a hand-written system are often just its editor's default.
+        """
+        if any(layer.name == "restore" for layer in self.network.layers) or not np.isfinite(seen).all():
+            return self
+        wrong = np.quantile(np.abs(seen - middles(self.outputs)), 0.8, axis=0) > 2 * spans(self.outputs)
+        found = [Channel.covering(c.name, values, c.unit) for c, values in zip(self.outputs, seen.T, strict=True)]
+        return replace(
+            self, outputs=tuple(new if w else old for new, old, w in zip(found, self.outputs, wrong, strict=True))
+        )
 
     @property
     def network(self) -> Network:

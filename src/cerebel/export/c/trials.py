@@ -17,7 +17,8 @@ _CONTROLLER_RUNS = (5000, *[300] * 10)
 _PIECE = 150  # rows between choices of signal
 _TRIES = 8
 _FARTHEST = 1.5  # a run ends where an output is this many half-ranges from the middle of its range
-_NUDGE, _GROWTH = 1e-10, 1e4  # a run also ends where a nudge to its inputs has grown this many times
+_NUDGE = 1e-10  # of each range
+_CHAOS, _UNSTABLE_GROWTH = 1e5, 30.0
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,14 @@ def make_trials(subject: Subject) -> list[Trial]:
     if subject.kind == "static":
         return [Trial(_static_rows(subject, random), np.empty((0, subject.network.row_width)))]
     if subject.kind == "controller":
-        runs = [_controller_run(subject, rows, random) for rows in _CONTROLLER_RUNS]
-    else:
-        runs = [_free_run(subject, rows, random) for rows in _RUNS]
-        # An unstable model soon leaves its range, so it gets many short runs.
-        if sum(len(run.inputs) for run in runs) < _RUNS[-1]:
-            runs += [_free_run(subject, _RUNS[-1], random) for _ in range(50)]
-        runs += _restarts(subject.network, runs[0])
-    return [_while_repeatable(subject, run, random) for run in runs]
+        return [
+            _while_repeatable(subject, _controller_run(subject, n, random), _CHAOS, random) for n in _CONTROLLER_RUNS
+        ]
+    runs, growth = [_free_run(subject, rows, random) for rows in _RUNS], _CHAOS
+    # An unstable model soon leaves its range, so it gets many short runs.
+    if sum(len(run.inputs) for run in runs) < _RUNS[-1]:
+        runs, growth = runs + [_free_run(subject, _RUNS[-1], random) for _ in range(50)], _UNSTABLE_GROWTH
+    return [_while_repeatable(subject, run, growth, random) for run in runs + _restarts(subject.network, runs[0])]
 
 
 def in_units(channels: tuple[Channel, ...], unit_rows: Floats) -> Floats:
@@ -155,10 +156,14 @@ def _controller_run(subject: Subject, rows: int, random: np.random.Generator) ->
     return Trial(np.hstack([*ahead, measured]), np.empty((0, subject.network.row_width)))
 
 
-def _while_repeatable(subject: Subject, trial: Trial, random: np.random.Generator) -> Trial:
-    """End a run where it turns chaotic, since no two ways of rounding agree from there on."""
-    nudge = _NUDGE * spans(subject.inputs) * random.normal(size=trial.inputs.shape)
+def _while_repeatable(subject: Subject, trial: Trial, growth: float, random: np.random.Generator) -> Trial:
+    """End a run where a tiny nudge has grown ``growth`` times, since no two ways of rounding agree from there on."""
+
+    def nudged(rows: Floats, channels: tuple[Channel, ...]) -> Floats:
+        return rows + _NUDGE * spans(channels) * random.choice([-1, 1], rows.shape)
+
+    twin = Trial(nudged(trial.inputs, subject.inputs), nudged(trial.history, subject.inputs + subject.outputs))
     with np.errstate(invalid="ignore", over="ignore"):
-        change = replace(trial, inputs=trial.inputs + nudge).outputs(subject.network) - trial.outputs(subject.network)
-        parted = ~(np.abs(change) <= _GROWTH * _NUDGE * spans(subject.outputs)).all(axis=1)
+        change = twin.outputs(subject.network) - trial.outputs(subject.network)
+        parted = ~(np.abs(change) <= growth * _NUDGE * spans(subject.outputs)).all(axis=1)
     return replace(trial, inputs=trial.inputs[: max(1, np.argmax(parted))]) if parted.any() else trial

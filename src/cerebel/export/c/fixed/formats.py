@@ -8,7 +8,7 @@ from cerebel.export.c.subject import Subject, middles, spans
 from cerebel.support.arrays import Floats
 
 INT16_MAX = 32767
-_MOST_OUTPUT_ROOM = 16  # leaves a rounding error of 0.012% of the range
+_MOST_OUTPUT_ROOM = 32  # leaves a rounding error of 0.025% of the range
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Formats:
 
     @classmethod
     def of(cls, subject: Subject, outputs_seen: Floats, input_room: float, output_room: float) -> "Formats":
-        """Cover the training ranges so many times over, and more where a static model was seen to go further."""
+        """Cover the training ranges so many times over, and more where the outputs were seen to go further."""
         inputs = Format.covering(middles(subject.inputs), input_room * spans(subject.inputs))
         if subject.classes:
             return cls(inputs, Format(np.zeros(1), np.ones(1)))
