@@ -63,8 +63,8 @@ def test_floor_sensors_warn_before_a_fall_that_is_final():
 
 def test_the_reflex_spins_for_as_long_as_the_wandering_number_says():
     for wander, rows in ((-1.0, 4), (1.0, 15)):
-        plant = robot_in(empty_room(), (3.5, 2, 1.1))
-        run = simulate(plant, controller(straight_on(), reflex=True), np.full(35, wander))
+        plant = robot_in(empty_room(), (3.7, 2, 1.25))
+        run = simulate(plant, controller(straight_on(), reflex=True), np.full(50, wander))
         assert np.count_nonzero(run["wheel_left"] < 0) == rows
         assert (run["wheel_right"] > 0).all()
 
@@ -110,6 +110,6 @@ def test_random_rooms_start_the_robot_clear_of_everything():
     random = np.random.default_rng(2)
     for room in (random_room(random) for _ in range(10)):
         run = hold(room, room.random_pose(random), (0, 0), 2)
-        assert run["gap"][1] > 0.05
+        assert run["gap"].min() > 0.049
         assert not run["drop_left"].any() | run["drop_right"].any()
         assert room.over_drop().sum() * room.cell**2 == pytest.approx(0.9, rel=0.01)

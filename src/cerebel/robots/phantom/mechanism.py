@@ -22,7 +22,8 @@ from cerebel.support.arrays import Floats, Ints
 
 _HISTORY = 3
 _HEADROOM = 1.5  # the quadratics extrapolate this far beyond the record's angles, and then hold
-_RIDGE = 0.01
+_SHARPNESS = 15.0  # the first g; training moves it only slowly
+_RIDGE = 1e-3
 _ITERATIONS = 40
 
 
@@ -50,7 +51,7 @@ def _first_guess(u: Floats, y: Floats) -> dict[str, Floats]:
         "stiffness": np.column_stack([np.zeros(n), np.diag(spring)]),
         "viscous": damping,
         "dry": np.zeros(n),
-        "sharpness": np.full(n, 5.0),
+        "sharpness": np.full(n, _SHARPNESS),
     }
 
 

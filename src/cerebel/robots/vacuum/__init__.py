@@ -53,7 +53,7 @@ def run(
         source="Li and Pan, System design and obstacle avoidance algorithm research of vacuum cleaning robot (2015), "
         "doi:10.1109/DCABES.2015.50",
         summary=f"Networks learn from a rule-based teacher in random rooms, then clean {place}, ten minutes at a "
-        "time. The figures cover all of those missions; the plots show the first.",
+        "time. The figures cover all of those missions; the plots show the first, with any drop in orange.",
         trials=trials,
         metric="avoidance_rate",
         higher_is_better=True,

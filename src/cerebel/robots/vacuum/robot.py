@@ -1,6 +1,7 @@
 """The robot as a plant: a disc on two wheels, with its sensors."""
 
 import numpy as np
+from scipy import ndimage
 
 from cerebel.control import Plant, clip, helper
 from cerebel.network import Channel
@@ -36,8 +37,10 @@ _DROP, _CELL, _CORNER, _SHAPE, _GRID = 0, 4, 5, 7, 9
 
 
 def robot_in(room: Room, pose: tuple[float, float, float]) -> Plant:
-    """Place the robot at x, y and a heading. ``gap`` is from its rim to the nearest obstacle, after its last move."""
-    states = dict(zip(("x", "y", "heading", "gap", "fallen"), (*pose, 1.0, 0.0), strict=True))
+    """Place the robot at x, y and a heading. ``gap`` is from its rim to the nearest obstacle."""
+    cells = np.subtract(pose[:2], room.corner)[::-1, None] / room.cell
+    gap = ndimage.map_coordinates(room.clearance, cells, order=1)[0] - RADIUS
+    states = dict(zip(("x", "y", "heading", "gap", "fallen"), (*pose, gap, 0.0), strict=True))
     plan = {"drop": room.drop, "cell": room.cell, "corner": room.corner, "shape": room.free.shape}
     return Plant(
         _move,

@@ -33,7 +33,7 @@ def screening_study(screen: CorrelationScreen) -> Study:
     )
     text = (
         f"The paper's pipeline drops an input whose correlation with both wheels is below {screen.relevance:g}, or "
-        f"with a better input above {screen.redundancy:g}. A good teacher seldom bumps, so bumpers look useless."
+        f"with a better input above {screen.redundancy:g}. A good teacher seldom bumps, so that can lose a bumper."
     )
     return Study("Correlation screening", text, table)
 
@@ -66,7 +66,7 @@ def chip_study(
         "Each whole policy is exported as integer-only C, which then drives the same missions. Flash and stack are in "
         f"bytes on a Cortex-M0; the paper's LPC1114 has {FLASH_BYTES:,} of flash and {RAM_BYTES:,} of RAM."
     )
-    return Study("On the chip", text, pd.DataFrame(rows).drop(columns=["stuck", "encounters"]))
+    return Study("On the chip", text, pd.DataFrame(rows, dtype=object).drop(columns=["stuck", "encounters"]))
 
 
 def floor_plan(room: Room, paths: Sequence[Floats]) -> list[Any]:
