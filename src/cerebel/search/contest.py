@@ -1,6 +1,6 @@
 """What the search needs from a kind of problem, and what it learns about each candidate."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -11,9 +11,7 @@ from cerebel.support.arrays import Floats, Ints
 
 _PER_DOUBLING = 0.02  # a model twice the size must be this much better
 _FOR_NONLINEARITY = 0.03
-_FOR_AWKWARDNESS = 0.03
 _EXACT = 1e-7
-K = [0.3]
 
 
 class Candidate(Protocol):
@@ -22,6 +20,10 @@ class Candidate(Protocol):
     @property
     def family(self) -> str:
         """Its kind; "linear" marks the baseline."""
+
+    @property
+    def lineage(self) -> Hashable:
+        """What it shares with the candidates that differ from it only in size or in random start."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ class Trial:
         the data does not pin the model down.
     error
         Held-out RMSE over the output's deviation, or the share of wrong labels; infinite if it diverged.
-    awkward
-        Whether it is harder to use: a dynamic model with lag 0, or a static one with state.
+    charge
+        How much lower, as a share, its error must be to make up for what its size does not show, such as lag 0.
     """
 
     candidate: Any
@@ -66,9 +68,7 @@ class Trial:
     probes: Floats = field(default_factory=lambda: np.empty((0, 0, 0)))
     error: float = np.inf
     n_parameters: int = 0
-    awkward: bool = False
-    glimpses: Floats | None = None
-    near_error: float = 1.0
+    charge: float = 0.0
 
     @property
     def risk(self) -> float:
@@ -78,14 +78,9 @@ class Trial:
 
     @property
     def merit(self) -> float:
-        """Lower is better: the log of the risk, with a charge for size, nonlinearity and awkwardness."""
-        charges = _PER_DOUBLING * np.log2(max(self.n_parameters, 1)) + _FOR_AWKWARDNESS * self.awkward
-        return float(
-            np.log(max(self.risk, _EXACT))
-            + K[0] * np.log(max(self.near_error, _EXACT))
-            + charges
-            + _FOR_NONLINEARITY * (self.candidate.family != "linear")
-        )
+        """Lower is better: the log of the risk, with a charge for size, nonlinearity and the rest."""
+        charges = _PER_DOUBLING * np.log2(max(self.n_parameters, 1)) + self.charge
+        return float(np.log(max(self.risk, _EXACT)) + charges + _FOR_NONLINEARITY * (self.candidate.family != "linear"))
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from cerebel.logs import Dataset
-from cerebel.models.dynamics import fitting, linear
+from cerebel.models.dynamics import fitting
 from cerebel.models.dynamics.fitting import Fit, Plan
 from cerebel.models.dynamics.signals import Signals
 from cerebel.network import Network
 from cerebel.network.free_run import Segments
 from cerebel.search import folds
 from cerebel.search.contest import Settings, Stage, Trial, relative_error
+from cerebel.search.instability import growth_rate
 from cerebel.search.proposals import MODELS, Entry, Proposals
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError, unknown_name
@@ -20,7 +21,6 @@ from cerebel.support.errors import InputError, unknown_name
 _DEFAULT_WARMUP = 20
 _SEARCH_ROWS = 25_000
 _REFIT_ROWS = 200_000
-_PROBE_ROWS = 4000
 _MOST_PARAMETERS = 1500
 _RUNAWAY = 4.0  # a nonlinear model has diverged once it goes this many times farther than the log ever did
 
@@ -54,7 +54,7 @@ class DynamicContest:
             raise InputError(
                 "Too few rows: a dynamic model needs stretches of consecutive rows with every output measured."
             )
-        self.horizon = horizon or (10 if unstable else None)
+        self.unstable, self.horizon = unstable, horizon or (_horizon_for(growth_rate(signals)) if unstable else None)
         self.proposals = Proposals(signals, self.warmup, settings.model, may_integrate=not unstable)
         self.runs = self._scored_runs()
         scored = self.runs.rows[self.runs.bounds[1:] - 1] if self.horizon else self.runs.rows
@@ -62,7 +62,6 @@ class DynamicContest:
         self.kept = [signals.hiding(np.intersect1d(rows, self.runs.rows)) for rows in held_out]
         self._held = [np.flatnonzero(np.isin(scored, rows)) for rows in held_out]
         self.held_rows = np.concatenate([scored[held] for held in self._held])
-        self._held_out, self._short_runs = held_out, signals.segments(self.warmup, 32, 8 + signals.n_rows // 1000)
         self.probe = self._probe()
         self.budget = settings.budget(signals.n_rows)
 
@@ -82,7 +81,7 @@ class DynamicContest:
         runs, signals = self.runs, self.signals
         first = runs.starts[0]
         lead_in = np.arange(first - self.warmup, first)
-        rows = np.concatenate([lead_in, signals.rows[::-1][:_PROBE_ROWS]])
+        rows = np.concatenate([lead_in, signals.rows[::-1][: signals.longest]])
         return Segments(
             signals.inputs[rows], signals.outputs[rows], np.array([self.warmup]), np.array([len(rows) - self.warmup])
         )
@@ -95,7 +94,12 @@ class DynamicContest:
         return [*stages, Stage("Nonlinear models", 0.85, proposals.nonlinear_openers, proposals.nonlinear_neighbours)]
 
     def _plan(self, entry: Entry) -> Plan:
-        return Plan(max_iter=60 if self.settings.effort <= 1 else 100, horizon=self.horizon, cautious=entry.cautious)
+        return Plan(
+            max_iter=60 if self.settings.effort <= 1 else 100,
+            horizon=self.horizon,
+            unstable=self.unstable,
+            cautious=entry.cautious,
+        )
 
     def attempt(self, candidate: Entry) -> Trial:  # noqa: D102
         structure, plan, fits = candidate.structure, self._plan(candidate), []
@@ -114,27 +118,10 @@ class DynamicContest:
         probes = np.array([self._probe_response(fit) for fit in fits])
         error = np.inf if any(map(self._runs_away, fits)) else self.error_of(predictions)
         work = sum(fit.work for fit in fits)
-        return Trial(
-            candidate,
-            work,
-            fits,
-            predictions,
-            probes,
-            error,
-            size,
-            fits[0].network.feedthrough,
-            None,
-            self._near_error(fits),
-        )
-
-    def _near_error(self, fits: list[Fit]) -> float:
-        squares = []
-        for fit, rows in zip(fits, self._held_out, strict=True):
-            runs = self._short_runs
-            chosen = np.isin(runs.starts, rows)
-            runs = replace(runs, starts=runs.starts[chosen], lengths=runs.lengths[chosen])
-            squares.append(((runs.simulate(fit.network) - runs.outputs[runs.rows]).clip(-1e6, 1e6) ** 2).ravel())
-        return float(np.sqrt(np.nanmean(np.concatenate(squares))))
+        extras = len(structure.terms) + structure.saturating + bool(structure.sensor_units)
+        # Under feedback, lag 0 would let a model learn the controller backwards.
+        charge = 0.015 * extras + (0.15 if self.unstable else 0.03) * fits[0].network.feedthrough
+        return Trial(candidate, work, fits, predictions, probes, error, size, charge)
 
     def _predict(self, network: Network) -> Floats:
         outputs, scaling = self.runs.simulate(network), self.signals.output_scaling
@@ -178,37 +165,21 @@ class DynamicContest:
         return (start if self._runs_away(fit) else fit).finished(self.whole)
 
     def advice(self, trials: list[Trial]) -> list[str]:  # noqa: D102
-        baseline = next((trial for trial in trials if trial.candidate.structure.linear), None)
-        if baseline is None:
-            return []
+        baseline = next((trial.candidate.structure for trial in trials if trial.candidate.structure.linear), None)
         notes = []
-        if max(baseline.candidate.structure.delays) >= max(self.warmup - 2, 8):
+        if baseline and max(baseline.delays) >= max(self.warmup - 1, 8):
             notes.append(
-                f"The delay may be longer than the {self.warmup} rows searched. Raise --warmup, or lower the rate with --sample-time."
+                f"The delay may be longer than the {self.warmup} rows searched. "
+                "Raise --warmup, or lower the rate with --sample-time."
             )
-        if not self.horizon and self._looks_unstable(baseline):
+        if not self.unstable and growth_rate(self.signals):
             notes.append(
                 "This plant looks unstable, as when a balancing robot is logged under feedback: no free run can "
                 "follow it, so do not trust this model. Fit again with --unstable."
             )
         return notes
 
-    def _looks_unstable(self, baseline: Trial) -> bool:
-        """Whether letting a linear model be unstable makes it predict a few rows ahead far better."""
-        n_outputs = self.signals.outputs.shape[1]
-        order, plan = (3 if n_outputs == 1 else 2), Plan(max_iter=20, horizon=10)
-        structure = replace(
-            baseline.candidate.structure, integrating=(False,) * n_outputs, output_lags=order, input_lags=order
-        )
-        structure = replace(structure, delays=(1,) * len(structure.delays), history=min(self.warmup, 8))
-        signals = self.signals.within(folds.thinned(self.signals.pieces, 8000))
-        if structure.warmup > self.warmup or signals.longest < 100:
-            return False
-        free = fitting.fit(structure, signals, plan, np.random.default_rng(self.settings.seed))
-        growth = linear.spectral_radius(structure, fitting.backbone_weights(free.network)[0])
-        runs = signals.segments(self.warmup, 10, stride=3)
-        errors = [
-            np.nanmean((runs.simulate(fit.network) - signals.outputs[runs.rows]) ** 2)
-            for fit in (free, baseline.fits[0])
-        ]
-        return bool(growth > 1.0 + max(0.004, 20.0 / signals.longest) and errors[0] < 0.5 * errors[1])
+
+def _horizon_for(growth: float) -> int:
+    """About the rows in which an error doubles. Far beyond that, the error of the first state hides the model's."""
+    return int(np.clip(0.7 / growth, 3, 50)) if growth else 10

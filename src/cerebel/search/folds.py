@@ -38,5 +38,5 @@ def held_out(pieces: Ints, n_folds: int) -> list[Ints]:
 
 
 def folds_for(n_rows: int) -> int:
-    """A short log needs every row held out once. On a long one, a quarter of them says enough."""
-    return N_FOLDS if n_rows <= 4000 else 2 if n_rows <= 12_000 else 1
+    """A short log needs every row held out once. A long one needs two folds, to see how far their models differ."""
+    return N_FOLDS if n_rows <= 4000 else 2

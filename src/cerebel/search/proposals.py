@@ -1,12 +1,12 @@
 """Which dynamic structures are worth trying."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cerebel.models.dynamics import linear
 from cerebel.models.dynamics.regressor_term import Regressor
 from cerebel.models.dynamics.signals import Signals
 from cerebel.models.dynamics.structure import Structure
@@ -15,9 +15,11 @@ from cerebel.models.lssvr import LSSVR
 from cerebel.models.rbf import RBFNetwork
 from cerebel.models.sfcm import SFCMNetwork
 from cerebel.search.contest import Trial
+from cerebel.search.delays import estimate_delays
 
 _WRAPPED = {"rbf": (RBFNetwork, "n_units"), "sfcm": (SFCMNetwork, "n_clusters"), "lssvr": (LSSVR, "")}
 MODELS = ("linear", "narx", "statespace", "mlp", "anfis", *_WRAPPED)
+_DELAY_SLACK = 3
 _SLOW = 0.25  # an output that changes by less than this share of its spread in one row may integrate
 
 
@@ -33,6 +35,14 @@ class Entry:
     def family(self) -> str:
         """Its kind, in a word or two."""
         return self.structure.family
+
+    @property
+    def lineage(self) -> Hashable:
+        """Its kinds of backbone and of correction."""
+        s = self.structure
+        if s.linear:
+            return s.integrating, s.delays
+        return s.integrating, bool(s.states), frozenset(map(type, s.terms)), s.saturating, bool(s.sensor_units)
 
     def changed(self, **changes: Any) -> "Entry":
         """The same, with some of the structure changed."""
@@ -57,26 +67,13 @@ class Proposals:
         s, n_outputs = entry.structure, self.signals.outputs.shape[1]
         lags = min(s.delays) >= 0 and s.output_lags >= 1 and s.input_lags >= 1 and s.warmup <= self.warmup
         states = not s.states or n_outputs <= s.states <= n_outputs * s.output_lags
+        # One-step error shows a delay clearly. Free-run error hardly does, and would let it wander.
+        lags &= all(delay <= found + _DELAY_SLACK for delay, found in zip(s.delays, self._delays, strict=True))
         return lags and states and (self.model != "statespace" or s.linear or s.states > 0)
 
+    @cached_property
     def _delays(self) -> tuple[int, ...]:
-        """For each input in turn, the delay at which a short ARX model has the least one-step error."""
-        signals, n_outputs = self.signals, self.signals.outputs.shape[1]
-        rows, delays = signals.regression_rows(self.warmup, 5000), [1] * signals.inputs.shape[1]
-        if len(rows) < 10 or self.warmup < 4:
-            return tuple(delays)
-        for i in range(len(delays)):
-            errors = []
-            for delays[i] in range(self.warmup):
-                structure = Structure(tuple(delays), (False,) * n_outputs, output_lags=4, input_lags=2)
-                regressors = linear.lag_regressors(structure, signals, signals.outputs, rows)
-                weights, bias = linear.regress(regressors, signals.outputs[rows])
-                errors.append(
-                    np.log(np.var(regressors @ weights.T + bias - signals.outputs[rows], axis=0) + 1e-20).sum()
-                )
-            # Among delays that chance could not tell apart, take the shortest.
-            delays[i] = max(1, int(np.argmax(np.array(errors) <= min(errors) + 6.0 * n_outputs / len(rows))))
-        return tuple(delays)
+        return estimate_delays(self.signals, self.warmup)
 
     def _slow_outputs(self) -> tuple[bool, ...]:
         varies = self.signals.output_scaling.spread > 0
@@ -87,7 +84,7 @@ class Proposals:
 
     def linear_openers(self, _: list[Trial]) -> Iterator[Entry]:
         """Low and high orders at the estimated delay, at none, and as an integrator."""
-        found, slow = self._delays(), self._slow_outputs()
+        found, slow = self._delays, self._slow_outputs()
         none, ones, zeros = (False,) * len(slow), (1,) * len(found), (0,) * len(found)
         structures = [
             Structure(found, none, 2, 2),
@@ -138,8 +135,7 @@ class Proposals:
             for i in np.flatnonzero(self._slow_outputs())
         ]
         longer = entry.changed(output_lags=s.output_lags + 2, input_lags=s.input_lags + 2)
-        later = entry.changed(delays=tuple(d + 3 for d in s.delays))
-        return filter(self._allowed, [*flipped, *self._reshaped(entry), longer, later])
+        return filter(self._allowed, [*flipped, *self._reshaped(entry), longer])
 
     def nonlinear_openers(self, linear_trials: list[Trial]) -> Iterator[Entry]:
         """Each kind of correction, on the best linear model and on a small one that is nearly as good."""
@@ -148,7 +144,7 @@ class Proposals:
         best = linear_trials[0].candidate.structure
         # A nonlinearity hides what extra lags would gain, and makes each one cost more.
         small = min(
-            linear_trials, key=lambda t: t.merit + 0.1 * np.log2(_size(t.candidate.structure))
+            linear_trials, key=lambda t: t.merit + 0.2 * np.log2(_size(t.candidate.structure))
         ).candidate.structure
         cautious, n_outputs = self.signals.n_rows < 3000, len(best.integrating)
         first = Entry(small, cautious)
@@ -214,5 +210,9 @@ class Proposals:
         )
 
 
-def _size(structure: Structure) -> int:
-    return structure.output_lags * len(structure.integrating) + structure.input_lags * len(structure.delays)
+def _size(structure: Structure) -> float:
+    return (
+        structure.output_lags * len(structure.integrating)
+        + structure.input_lags * len(structure.delays)
+        + max(structure.delays) / 2
+    )

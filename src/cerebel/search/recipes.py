@@ -1,6 +1,6 @@
 """Which static models are worth trying."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,6 +30,11 @@ class Estimate:
     def __str__(self) -> str:
         size = f": {'+'.join([str(self.size)] * self.layers)} {_UNITS[self.family]}" if self.size else ""
         return self.family + size + f", start {self.restart + 1}" * bool(self.restart)
+
+    @property
+    def lineage(self) -> Hashable:
+        """Its family and depth."""
+        return self.family, self.layers
 
     def estimator(self, classifies: bool, seed: int) -> Any:
         """Make the estimator, unfitted."""
@@ -68,6 +73,11 @@ class Terms:
     def __str__(self) -> str:
         products = ("", ", pair products", ", triple products")[self.degree - 1]
         return f"terms: physical features{', derivatives' * self.derivatives}{products}, caution {self.caution:g}"
+
+    @property
+    def lineage(self) -> Hashable:
+        """The terms that it may choose from."""
+        return self.degree, self.derivatives
 
     def neighbours(self) -> Iterator["Terms"]:
         """More and fewer terms, and longer products."""

@@ -19,6 +19,7 @@ _KERNEL_ROWS = 2000
 _MOST_TERMS = 80
 _MOST_ITERATIONS = 200
 _FEWEST_ITERATIONS = 12
+_FOR_STATE = 0.05  # a model with state is harder to use
 
 
 class StaticContest:
@@ -69,7 +70,14 @@ class StaticContest:
         predictions = np.vstack([self._predict(fit, held) for fit, (_, held) in zip(fits, self.folds, strict=True)])
         size, has_state = max(fit.n_parameters for fit in fits), self._from_inputs(fits[0]).n_states > 0
         return Trial(
-            candidate, work, fits, predictions, np.zeros((1, 1, 1)), self.error_of(predictions), size, has_state
+            candidate,
+            work,
+            fits,
+            predictions,
+            np.zeros((1, 1, 1)),
+            self.error_of(predictions),
+            size,
+            _FOR_STATE * has_state,
         )
 
     def _fit(self, recipe: Estimate | Terms, rows: Ints, fold: int, allowance: float) -> tuple[Network | None, float]:

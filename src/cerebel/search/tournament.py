@@ -60,7 +60,7 @@ class Tournament:
     def _proposals(stage: Stage, trials: list[Trial]) -> Iterable[Any]:
         """The leaders' neighbours in turn, so that no one line takes the whole budget."""
         leaders = sorted((trial for trial in trials if np.isfinite(trial.error)), key=lambda trial: trial.merit)
-        turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in leaders[:_LEADERS]))
+        turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in _best_of_each_lineage(leaders)[:_LEADERS]))
         return (candidate for candidate in chain.from_iterable(turns) if candidate is not None)
 
     def _untried(self, candidates: Iterable[Any], limit: float) -> list[Any]:
@@ -96,10 +96,9 @@ class Tournament:
         if settings.model not in (None, "linear"):
             return [trial for trial in ranked if trial.candidate.family != "linear"] or ranked
         steady = sorted(ranked, key=lambda trial: trial.risk)
-        sizes = [size for size in _COMMITTEE_SIZES[: 2 + (settings.effort > 1)] if size <= len(steady)]
-        committees = [
-            self._committee(steady[:size]) for size in sizes if settings.model is None and self.contest.blends
-        ]
+        sizes = _COMMITTEE_SIZES[: 2 + (settings.effort > 1)] if settings.model is None and self.contest.blends else ()
+        groups = (tuple(pool[:size]) for pool in (steady, _best_of_each_lineage(steady)) for size in sizes)
+        committees = [self._committee(group) for group in dict.fromkeys(groups) if len(group) in sizes]
         allowed = [trial for trial in committees if trial.n_parameters <= (settings.max_params or np.inf)]
         return sorted(ranked + allowed, key=lambda trial: trial.merit)
 
@@ -109,17 +108,16 @@ class Tournament:
             return f"No model has as few as {most} parameters: the smallest tried has {smallest}."
         return "No model could be fitted: the log has too few unbroken rows in which every output was measured."
 
-    def _committee(self, members: list[Trial]) -> Trial:
+    def _committee(self, members: tuple[Trial, ...]) -> Trial:
         predictions = np.median([member.predictions for member in members], axis=0)
         return Trial(
-            Committee(tuple(members)),
+            Committee(members),
             work=0.0,
             predictions=predictions,
             probes=np.median([member.probes for member in members], axis=0),
             error=self.contest.error_of(predictions),
             n_parameters=sum(member.n_parameters for member in members),
-            near_error=float(np.median([member.near_error for member in members])),
-            awkward=any(member.awkward for member in members),
+            charge=max(member.charge for member in members),
         )
 
     def network(self, winner: Trial, refit: bool) -> Network:
@@ -132,3 +130,11 @@ class Tournament:
                 networks.append(network)
                 self.progress("Refitting on all the data", len(networks), len(members))
         return ensemble(networks) if len(networks) > 1 else networks[0]
+
+
+def _best_of_each_lineage(ranked: list[Trial]) -> list[Trial]:
+    """Variations on one lucky trial must not crowd out the other kinds."""
+    firsts: dict[Any, Trial] = {}
+    for trial in ranked:
+        firsts.setdefault(trial.candidate.lineage, trial)
+    return list(firsts.values())

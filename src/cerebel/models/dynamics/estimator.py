@@ -98,7 +98,7 @@ class DynamicEstimator(BaseEstimator, ABC):
                 f"Too few rows: after the first {structure.warmup + 1} of each record this model needs {needed} more, "
                 f"and there are {usable}."
             )
-        plan = fitting.Plan(self.max_iter, self.tol, self.horizon)
+        plan = fitting.Plan(self.max_iter, self.tol, self.horizon, unstable=self.horizon is not None)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         start = fitting.untrained(structure, signals, plan, rng)
         check_size(len(start.prior.units), "This model", "Use fewer lags, states or units.")
@@ -126,7 +126,7 @@ class DynamicEstimator(BaseEstimator, ABC):
         """Run freely through inputs (n, n_inputs), giving outputs (n, n_outputs), or (n,) if there is one.
 
         The first ``warmup`` rows of the measured outputs ``y`` set the state, and ``y`` need be no longer than that.
-        Without them the model starts at rest. With a ``horizon``, each row is predicted from ``y`` that many rows earlier.
+        Without them the model starts at rest. A ``horizon`` predicts each row from ``y`` that many rows earlier.
         """
         model = self.to_model()
         with as_input_error():

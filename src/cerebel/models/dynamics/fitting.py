@@ -16,7 +16,7 @@ from cerebel.network.free_run import Segments
 from cerebel.network.training import Guard, levenberg_marquardt
 from cerebel.support.arrays import Floats, Ints
 
-K = dict(cautious=0.3, integ=0.3, plain=0.0, short=24)
+_ASIDE_RUN, _ASIDE_SHARE = 24, 0.3
 _OVERHEAD = 0.003
 _SHORT_RUN = 32
 _LONG_RUN = 2048
@@ -32,7 +32,9 @@ class Plan:
     Attributes
     ----------
     horizon
-        If given, runs are this many rows long, and the backbone may be unstable.
+        If given, runs are this many rows long.
+    unstable
+        Whether the backbone may be unstable, which needs a horizon.
     cautious
         For a log with few distinct events: credit it with little evidence, and keep short runs in the error, which
         show the model more states than one long run does.
@@ -41,6 +43,7 @@ class Plan:
     max_iter: int = 100
     tol: float = 3e-4
     horizon: int | None = None
+    unstable: bool = False
     cautious: bool = False
 
 
@@ -70,17 +73,16 @@ def untrained(structure: Structure, signals: Signals, plan: Plan, rng: np.random
     """Build a structure around its linear backbone, which is trained first if anything is to be added to it."""
     simpler = replace(structure, states=0) if structure.linear else structure.backbone
     if simpler == structure:
-        backbone, work = _least_squares_start(structure, signals, plan, rng), 0.0
+        backbone = _least_squares_start(structure, signals, plan, rng)
     else:
-        base = fit(simpler, signals, replace(plan, cautious=False), rng)
-        backbone, work = _backbone_of(base, signals, plan), base.work
+        backbone = _trained_backbone(simpler, signals, Plan(horizon=plan.horizon, unstable=plan.unstable))
         if structure.linear:
             backbone = _stable(structure, linear.state_backbone(structure, signals, backbone), plan)
     network = assemble(structure, signals, backbone, rng)
     margin = 1.0 - linear.spectral_radius(structure, backbone.weights)
     largest_pole = 1.0 - (min(margin / 2, 0.1 / signals.longest) if structure.linear else margin / _SLOWER)
     prior = Prior.of(network, signals.segments(structure.warmup, plan.horizon or _SHORT_RUN))
-    return Fit(structure, network, prior, largest_pole, work + _OVERHEAD + 3 * iteration_work(network, signals.n_rows))
+    return Fit(structure, network, prior, largest_pole, _OVERHEAD + 3 * iteration_work(network, signals.n_rows))
 
 
 def train(start: Fit, signals: Signals, plan: Plan) -> Fit:
@@ -99,9 +101,9 @@ def refine(start: Fit, signals: Signals, plan: Plan) -> Fit:
     warmup, length = start.structure.warmup, _lengths(start, signals, plan)[-1]
     stride = int(np.clip(signals.n_rows * length // 10_000, 1, length)) if plan.horizon else None
     runs = [(signals.segments(warmup, length, stride), 1.0)]
-    share = K["cautious"] if plan.cautious else K["integ"] if any(start.structure.integrating) else K["plain"]
-    if share and not plan.horizon:
-        runs.append((signals.segments(warmup, K["short"], K["short"] * (1 + signals.n_rows // 5000)), share))
+    if (plan.cautious or any(start.structure.integrating)) and not plan.horizon:
+        # Alone, a long run would trade the true response for less drift.
+        runs.append((signals.segments(warmup, _ASIDE_RUN, _ASIDE_RUN * (1 + signals.n_rows // 5000)), _ASIDE_SHARE))
     result = start
     for done in range(0, plan.max_iter, _ITERATIONS_PER_PRIOR):
         before = len(result.history)
@@ -147,7 +149,7 @@ def _iterate(start: Fit, runs: list[tuple[Segments, float]], plan: Plan, max_ite
         weights = objective.parameters_at(theta)[index].reshape(-1, len(whiten)) @ whiten
         return linear.spectral_radius(start.structure, weights) < start.largest_pole
 
-    guard = None if plan.horizon else Guard(stable, np.flatnonzero(np.isin(start.prior.own.index, index)))
+    guard = None if plan.unstable else Guard(stable, np.flatnonzero(np.isin(start.prior.own.index, index)))
     trained = levenberg_marquardt(objective, max_iter, plan.tol, damping=1e-4, guard=guard)
     history = start.history + tuple(cost * objective.variance for cost in trained.history)
     work = (
@@ -185,7 +187,7 @@ def _least_squares_start(structure: Structure, signals: Signals, plan: Plan, rng
 
 
 def _stable(structure: Structure, backbone: Backbone, plan: Plan) -> Backbone:
-    if plan.horizon or linear.spectral_radius(structure, backbone.weights) < 1.0 - 1e-6:
+    if plan.unstable or linear.spectral_radius(structure, backbone.weights) < 1.0 - 1e-6:
         return backbone
     weights = linear.stabilised(structure, backbone.weights, 0.998)
     bias = backbone.bias + (backbone.weights - weights) @ backbone.regressors.mean(axis=0)
@@ -201,9 +203,13 @@ def _free_run(network: Network, signals: Signals, plan: Plan) -> tuple[Floats, I
     return outputs, runs.rows, states
 
 
-def _backbone_of(base: Fit, signals: Signals, plan: Plan) -> Backbone:
-    """A trained linear model as matrices, with its regressors along its own free run."""
-    outputs, run_rows, states = _free_run(base.network, signals, plan)
-    rows = signals.regression_rows(base.structure.warmup)
-    given = np.hstack([signals.inputs[rows], states[np.searchsorted(run_rows, rows)]])
-    return Backbone(*backbone_weights(base.network), rows, given[:, base.network.layer("whiten").inputs], outputs)
+def _trained_backbone(structure: Structure, signals: Signals, plan: Plan) -> Backbone:
+    """A linear model as matrices, with its regressors along its own free run. Many candidates share one."""
+    if (structure, plan) not in signals.memo:
+        network = fit(structure, signals, plan, np.random.default_rng(0)).network
+        outputs, run_rows, states = _free_run(network, signals, plan)
+        rows = signals.regression_rows(structure.warmup)
+        given = np.hstack([signals.inputs[rows], states[np.searchsorted(run_rows, rows)]])
+        regressors = given[:, network.layer("whiten").inputs]
+        signals.memo[structure, plan] = Backbone(*backbone_weights(network), rows, regressors, outputs)
+    return signals.memo[structure, plan]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,11 @@ class Signals:
         outputs = self.outputs.copy()
         outputs[rows] = np.nan
         return replace(self, outputs=outputs)
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """Results that depend on nothing but these signals and their key."""
+        return {}
 
     @property
     def n_rows(self) -> int:
