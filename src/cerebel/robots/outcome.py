@@ -99,7 +99,7 @@ class Outcome:
         score = {name: metrics.get(self.metric, np.nan) for name, metrics in self.results.items()}
         sign = -1 if self.higher_is_better else 1
         lines = [
-            f"The {name} baseline beats {whose}: {self.metric} is {score[name]:.3g} against {score[rival]:.3g}."
+            f"The {name} baseline beats {whose}: {self.metric} is {_against(score[name], score[rival])}."
             for rival, whose in (("paper", "the paper's method"), ("best", "our best method"))
             for name in self.baselines
             if sign * score[name] < sign * score[rival]
@@ -107,3 +107,8 @@ class Outcome:
         stops = {name: trial.run.failed_at for name, trial in self.trials.items() if trial.run}
         lines += [f"The {name} run blew up at {time:g} s." for name, time in stops.items() if time is not None]
         return lines + self.notes
+
+
+def _against(first: float, second: float) -> str:
+    digits = next((n for n in range(3, 17) if f"{first:.{n}g}" != f"{second:.{n}g}"), 17)
+    return f"{first:.{digits}g} against {second:.{digits}g}"

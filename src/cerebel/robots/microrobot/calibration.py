@@ -140,5 +140,5 @@ def _dbscan(rows: Floats, count: int) -> DBSCAN:
 
 def best_network(pairs: Calibration, seed: int) -> Network:
     """Unit vectors in and out, which neither wrap nor degenerate at the poles, with a linear term."""
-    count = min(20, len(pairs.travelled) // 4)
-    return RBFNetwork(count, tune=(), random_state=seed).fit(pairs.travelled, pairs.commanded).network_
+    count = min(12, len(pairs.travelled) // 8)
+    return RBFNetwork(count, max_iter=50, random_state=seed).fit(pairs.travelled, pairs.commanded).network_

@@ -18,7 +18,7 @@ _MOST_STEPS = 20_000
 
 @helper
 def travel(sine: Any, cosine: Any, p: Floats) -> tuple[Any, Any, Any]:
-    """The direction travelled: the axis about which the real field turns, plus the drift. p is the matrix G, then it."""
+    """The direction travelled: the axis of the real field, which is G times the commanded one, plus the drift."""
     a = _distort(0, sine, p), _distort(3, sine, p), _distort(6, sine, p)
     b = _distort(0, cosine, p), _distort(3, cosine, p), _distort(6, cosine, p)
     x, y, z = _unit(b[1] * a[2] - b[2] * a[1], b[2] * a[0] - b[0] * a[2], b[0] * a[1] - b[1] * a[0])
