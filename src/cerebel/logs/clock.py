@@ -135,7 +135,9 @@ def _epoch_unit(stamp: float) -> str:
 
 def _counts_days(values: np.ndarray) -> bool:
     """Recognise the day numbers of spreadsheets and MATLAB: of the right size, and with steps too small for seconds."""
-    return any(low < np.nanmin(values) < high for low, high in _DAY_NUMBERS) and 0 < np.nanmean(np.diff(values)) < 5e-5
+    known = values[np.isfinite(values)]
+    sized = len(known) > 1 and any(low < known[0] < high for low, high in _DAY_NUMBERS)
+    return sized and bool(0 < np.diff(known).mean() < 5e-5)
 
 
 def numbers_to_seconds(values: np.ndarray, unit: str) -> Floats:
