@@ -95,6 +95,14 @@ def test_an_unstable_model_is_checked_while_it_stays_in_range(model_of, fixed):
     assert free_run_error(model, export, np.full(20, 0.5)) < export.tolerance
 
 
+def test_an_input_that_can_afford_it_gets_room_beyond_its_range(model_of):
+    graph = Graph(1)
+    last = graph.state(1)
+    graph.set_next(last, graph.inputs)
+    compiled = to_c(model_of(graph.build(graph.function("sin", last))), fixed=True).compile()
+    assert compiled.runner()([6.0, 0.0])[1, 0] == pytest.approx(np.sin(6.0), abs=1e-3)
+
+
 def test_a_pipeline_is_calibrated_where_its_data_lie():
     """The rows follow a curve in 20 dimensions, which uniform samples of the ranges never come near."""
     along = np.random.default_rng(0).uniform(0, 6, (400, 1))

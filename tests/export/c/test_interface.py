@@ -53,7 +53,10 @@ def test_five_exports_share_a_program(run_program, language):
         a_predict(&x, &y); SHOW(y);
         b_to_fixed(&x, &q); b_predict_fixed(&q, &r); b_from_fixed(&r, &y); SHOW(y);
         c_init(&c, past_in, past_out); c_step(&c, &x, &y); SHOW(y); c_step(&c, &x, &y); SHOW(y);
-        for (int k = 0; k < D_WARMUP; k++) { d_to_fixed(past_in + k, q_in + k); d_outputs_to_fixed(past_out + k, q_out + k); }
+        for (int k = 0; k < D_WARMUP; k++) {
+            d_to_fixed(past_in + k, q_in + k);
+            d_outputs_to_fixed(past_out + k, q_out + k);
+        }
         d_init_fixed(&d, q_in, q_out); d_step_fixed(&d, q_in, &r); d_from_fixed(&r, &y); SHOW(y);
         e_start(&e, &x); e_step(&e, &zero, &x, &y); SHOW(y);
         e_init(&e); e_step(&e, &x, &zero, &y); SHOW(y);

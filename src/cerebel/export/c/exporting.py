@@ -9,7 +9,7 @@ import numpy as np
 
 from cerebel.export.c.check import Check, compare
 from cerebel.export.c.files import check_name
-from cerebel.export.c.fixed.formats import Formats
+from cerebel.export.c.fixed.formats import LEAST_INPUT_ROOM, Formats, affordable_room
 from cerebel.export.c.fixed.program import fixed_files
 from cerebel.export.c.floating import float_files
 from cerebel.export.c.host import Compiled, host_compiler
@@ -23,9 +23,7 @@ _FLOAT_TOLERANCE, _STATIC_TOLERANCE, _FREE_RUN_TOLERANCE = 1e-4, 1e-3, 1e-2
 # Trials are only a sample, so a form is taken at once only if it stays within this share of the tolerance.
 _MARGIN, _FREE_RUN_MARGIN = 0.7, 0.25
 _SHORT_RUN = 300
-# The arithmetic, and how many times the training range the integers at the inputs and at the outputs cover.
-_STATIC_FORMS = [("16-bit", 2, 4), ("32-bit", 2, 4)]
-_DYNAMIC_FORMS = [("32-bit", 2, 4), ("32-bit", 2, 2)]
+_ROUNDING_SHARE = 0.1  # of the tolerance, spent on giving the inputs more room
 
 
 @dataclass(frozen=True)
@@ -126,28 +124,35 @@ def _float_forms(subject: Subject, name: str, allowed: float) -> Iterator[CExpor
 
 
 def _fixed_forms(subject: Subject, name: str, allowed: float, trials: list[Trial], seen: Floats) -> Iterator[CExport]:
-    for arithmetic, input_room, output_room in _STATIC_FORMS if subject.kind == "static" else _DYNAMIC_FORMS:
+    def form(arithmetic: str, input_room: Floats | float, output_room: float) -> CExport:
         formats = Formats.of(subject, seen, input_room, output_room)
         files = fixed_files(subject, name, formats, trials, narrow=arithmetic == "16-bit")
-        yield CExport(subject, name, files, arithmetic, formats, allowed)
+        return CExport(subject, name, files, arithmetic, formats, allowed)
+
+    if subject.kind == "static":
+        yield form("16-bit", LEAST_INPUT_ROOM, output_room=4)
+    yield form("32-bit", affordable_room(subject, trials[0], _ROUNDING_SHARE * allowed), output_room=4)
+    yield form("32-bit", LEAST_INPUT_ROOM, output_room=2)
 
 
 def _first_to_agree(forms: Iterator[CExport], trials: list[Trial]) -> tuple[CExport, Check]:
-    """Check each form, the cheapest first, until one is well within its tolerance; failing that, give the closest."""
+    """Check each form, the cheapest first, until one is well within its tolerance; failing that, give the best."""
     tried = []
     for form in forms:
         check = compare(form.subject, form.compile(), trials, form.formats, form.tolerance)
         tried.append((form, check))
         if check.error <= form.tolerance * (_FREE_RUN_MARGIN if form.subject.kind == "dynamic" else _MARGIN):
             break
-    return min(tried, key=lambda pair: pair[1].error)
+    # A later form is dearer or has less room, so it must do clearly better.
+    least = min(check.error for _, check in tried)
+    return next((form, check) for form, check in tried if check.error <= max(least, min(1.5 * least, form.tolerance)))
 
 
 def _notes(check: Check) -> Iterator[str]:
     if 0 < check.longest_run < _SHORT_RUN:
         yield (
-            "Left to itself, the model soon leaves its range or magnifies every rounding error, as an unstable one does. "
-            f"It was checked only over runs of up to {check.longest_run:,} rows."
+            "Left to itself, the model soon leaves its range or magnifies every rounding error, as an unstable one "
+            f"does. It was checked only over runs of up to {check.longest_run:,} rows."
         )
     if check.at_jumps:
         yield (
@@ -156,8 +161,8 @@ def _notes(check: Check) -> Iterator[str]:
         )
     if check.saturated:
         yield (
-            f"In {check.saturated} of {check.rows:,} rows, with every input in its range, the model's output went so far "
-            "beyond its own range that the C saturates. The header gives the limits."
+            f"In {check.saturated} of {check.rows:,} rows, with every input in its range, the model's output went so "
+            "far beyond its own range that the C saturates. The header gives the limits."
         )
 
 
@@ -169,6 +174,6 @@ def _refusal(form: CExport, check: Check) -> str:
     other = "export in floating point, " * bool(form.formats)
     return (
         f"The C would be off by {100 * check.error:.3g}% of the output range, even in the widest arithmetic, "
-        f"and {100 * form.tolerance:.3g}% is allowed. Nothing was written. {cause} You can {other}fit a smaller or more "
-        "strongly regularised model, or accept the error with --tolerance."
+        f"and {100 * form.tolerance:.3g}% is allowed. Nothing was written. {cause} You can {other}fit a smaller or "
+        "more strongly regularised model, or accept the error with --tolerance."
     )

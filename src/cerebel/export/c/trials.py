@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy.signal import lfilter
@@ -18,7 +19,7 @@ _PIECE = 150  # rows between choices of signal
 _TRIES = 8
 _FARTHEST = 1.5  # a run ends where an output is this many half-ranges from the middle of its range
 _NUDGE = 1e-10  # of each range
-_CHAOS, _UNSTABLE_GROWTH = 1e5, 30.0
+_CHAOS, _EDGE_GROWTH = 1e5, 30.0  # how many times a nudge may grow
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def make_trials(subject: Subject) -> list[Trial]:
     runs, growth = [_free_run(subject, rows, random) for rows in _RUNS], _CHAOS
     # An unstable model soon leaves its range, so it gets many short runs.
     if sum(len(run.inputs) for run in runs) < _RUNS[-1]:
-        runs, growth = runs + [_free_run(subject, _RUNS[-1], random) for _ in range(50)], _UNSTABLE_GROWTH
+        runs, growth = runs + [_free_run(subject, _RUNS[-1], random) for _ in range(50)], _EDGE_GROWTH
     return [_while_repeatable(subject, run, growth, random) for run in runs + _restarts(subject.network, runs[0])]
 
 
@@ -99,25 +100,49 @@ def _signal(random: np.random.Generator, rows: int, start: Floats) -> Floats:
     return lfilter([1 - pole], [1, -pole], (level + size * wave).clip(-1, 1), axis=0, zi=pole * start[None])[0]
 
 
-def _pieces(subject: Subject, state: Floats, last: Floats, random: np.random.Generator) -> Iterator[Floats]:
-    """Go on choosing inputs that keep the outputs near their ranges, as an operator would, until none does."""
-    network, middle, half = subject.network, middles(subject.outputs), spans(subject.outputs) / 2
+class _Piece(NamedTuple):
+    """A stretch of a run, and of its twin whose inputs are nudged. Distances are in half-ranges from the middle."""
+
+    signal: Floats
+    distances: Floats
+    on_edge: bool
+    states: tuple[Floats, Floats]
+
+    @property
+    def demerit(self) -> tuple[bool, bool, float]:
+        return self.distances.max() > _FARTHEST, self.on_edge, self.distances[_PIECE // 2 :].max()
+
+
+def _next_piece(subject: Subject, last: _Piece, random: np.random.Generator) -> _Piece:
+    signal = _signal(random, _PIECE + 1, last.signal[-1])
+    rows, span = in_units(subject.inputs, signal), spans(subject.outputs)
+    outputs, states = subject.network.trajectory(rows, last.states[0])
+    twin, twin_states = subject.network.trajectory(_nudged(rows, subject.inputs, random), last.states[1])
+    with np.errstate(invalid="ignore", over="ignore"):
+        distances = np.nan_to_num(2 * np.abs((outputs - middles(subject.outputs)) / span).max(axis=1), nan=np.inf)
+        on_edge = subject.source.dynamic and bool((np.abs(twin - outputs) > _EDGE_GROWTH * _NUDGE * span).any())
+    return _Piece(signal[:-1], distances, on_edge, (states[-1], twin_states[-1]))
+
+
+def _pieces(subject: Subject, state: Floats, level: Floats, random: np.random.Generator) -> Iterator[Floats]:
+    """Go on choosing inputs as an operator would, until none keeps the outputs near their ranges.
+
+    Where there is a choice, it also avoids knife edges, on which the last bit of an input decides where a run goes.
+    """
+    piece = _Piece(level[None], np.zeros(1), False, (state, state))
     while True:
         tried = []
         for _ in range(_TRIES):
-            signal = _signal(random, _PIECE + 1, last)
-            rows = in_units(subject.inputs, signal)
-            outputs, states = network.trajectory(rows, state)
-            distance = np.nan_to_num(np.abs((outputs - middle) / half).max(axis=1), nan=np.inf)
-            tried.append((distance[_PIECE // 2 :].max(), distance, rows, states[-1], signal[-2]))
-            if distance.max() <= 1:
+            tried.append(_next_piece(subject, piece, random))
+            if tried[-1].distances.max() <= 1 and not tried[-1].on_edge:
                 break
-        _, distance, rows, state, last = min(tried, key=lambda option: (option[1].max() > _FARTHEST, option[0]))
+        piece = min(tried, key=lambda option: option.demerit)
+        rows, escaped = in_units(subject.inputs, piece.signal), piece.distances > _FARTHEST
         # Outputs that nothing feeds back may stray: they cannot run away.
-        if subject.source.dynamic and distance.max() > _FARTHEST:
-            yield rows[: max(1, np.argmax(distance > _FARTHEST))]
+        if subject.source.dynamic and escaped.any():
+            yield rows[: max(1, np.argmax(escaped))]
             return
-        yield rows[:_PIECE]
+        yield rows
 
 
 def _free_run(subject: Subject, rows: int, random: np.random.Generator) -> Trial:
@@ -158,12 +183,13 @@ def _controller_run(subject: Subject, rows: int, random: np.random.Generator) ->
 
 def _while_repeatable(subject: Subject, trial: Trial, growth: float, random: np.random.Generator) -> Trial:
     """End a run where a tiny nudge has grown ``growth`` times, since no two ways of rounding agree from there on."""
-
-    def nudged(rows: Floats, channels: tuple[Channel, ...]) -> Floats:
-        return rows + _NUDGE * spans(channels) * random.choice([-1, 1], rows.shape)
-
-    twin = Trial(nudged(trial.inputs, subject.inputs), nudged(trial.history, subject.inputs + subject.outputs))
+    history = _nudged(trial.history, subject.inputs + subject.outputs, random)
+    twin = Trial(_nudged(trial.inputs, subject.inputs, random), history)
     with np.errstate(invalid="ignore", over="ignore"):
         change = twin.outputs(subject.network) - trial.outputs(subject.network)
         parted = ~(np.abs(change) <= growth * _NUDGE * spans(subject.outputs)).all(axis=1)
     return replace(trial, inputs=trial.inputs[: max(1, np.argmax(parted))]) if parted.any() else trial
+
+
+def _nudged(rows: Floats, channels: tuple[Channel, ...], random: np.random.Generator) -> Floats:
+    return rows + _NUDGE * spans(channels) * random.choice([-1, 1], rows.shape)

@@ -1,13 +1,15 @@
 """What the 16-bit integers at the interface stand for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cerebel.export.c.subject import Subject, middles, spans
+from cerebel.export.c.trials import Trial
 from cerebel.support.arrays import Floats
 
 INT16_MAX = 32767
+LEAST_INPUT_ROOM, _MOST_INPUT_ROOM = 2, 16
 _MOST_OUTPUT_ROOM = 32  # leaves a rounding error of 0.025% of the range
 
 
@@ -46,7 +48,7 @@ class Formats:
     outputs: Format
 
     @classmethod
-    def of(cls, subject: Subject, outputs_seen: Floats, input_room: float, output_room: float) -> "Formats":
+    def of(cls, subject: Subject, outputs_seen: Floats, input_room: Floats | float, output_room: float) -> "Formats":
         """Cover the training ranges so many times over, and more where the outputs were seen to go further."""
         inputs = Format.covering(middles(subject.inputs), input_room * spans(subject.inputs))
         if subject.classes:
@@ -59,3 +61,18 @@ class Formats:
         """The format of so many past rows, each of inputs and then outputs."""
         offset, step = np.r_[self.inputs.offset, self.outputs.offset], np.r_[self.inputs.step, self.outputs.step]
         return Format(np.tile(offset, rows), np.tile(step, rows))
+
+
+def affordable_room(subject: Subject, trial: Trial, budget: float) -> Floats:
+    """How many times its range each input can cover before rounding it costs more than its share of ``budget``.
+
+    Later logs leave the training range most in slow channels, such as joint angles, which can best afford the room.
+    """
+    network, costs = subject.network, []
+    finest = Format.covering(middles(subject.inputs), spans(subject.inputs) * LEAST_INPUT_ROOM)
+    exact, rounded = trial.outputs(network), finest.rounded(trial.inputs)
+    for chosen in np.eye(network.n_inputs, dtype=bool):
+        change = replace(trial, inputs=np.where(chosen, rounded, trial.inputs)).outputs(network) - exact
+        costs.append(np.nan_to_num(np.abs(change) / spans(subject.outputs)).max())
+    room = LEAST_INPUT_ROOM * budget / np.sqrt(len(costs)) / np.maximum(costs, 1e-12)
+    return 2 ** np.floor(np.log2(room.clip(LEAST_INPUT_ROOM, _MOST_INPUT_ROOM)))

@@ -27,17 +27,17 @@ class Cell:
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """constant + the sum of each cell times its weight."""
+    """A constant, plus the sum of each cell times its weight."""
 
     terms: dict[Cell, float] = field(default_factory=dict)
     constant: float = 0.0
 
     def times(self, gain: float, offset: float = 0.0) -> "Form":
-        """gain * self + offset."""
+        """Give gain * self + offset."""
         return weighted_sum([self], [gain], offset)
 
     def in_steps(self, step: float, offset: float = 0.0) -> "Form":
-        """(self - offset) / step."""
+        """Give (self - offset) / step."""
         return self.times(1.0, -offset).times(1 / step)
 
     @property
@@ -70,7 +70,7 @@ class Form:
 
 
 def weighted_sum(forms: Iterable[Form], weights: Iterable[float], bias: float = 0.0) -> Form:
-    """bias + the sum of each form times its weight."""
+    """Give bias + the sum of each form times its weight."""
     terms: dict[Cell, float] = {}
     for form, weight in zip(forms, map(float, weights), strict=True):
         bias += weight * form.constant
