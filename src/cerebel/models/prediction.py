@@ -13,6 +13,8 @@ from cerebel.network.running import run_ahead, run_free, run_from_inputs
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
 
+_DIVERGED = 1e4  # training ranges
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -66,6 +68,9 @@ def predict_log(model: Model, log: Any, warmup: int | None, horizon: int | None)
     if outside:
         total = sum(len(record.inputs) for record in aligned.records)
         notes.append(f"{outside:,} of {total:,} rows have an input outside the training range; trust them less.")
+    reach = [max(abs(c.low), abs(c.high)) + _DIVERGED * (c.high - c.low) for c in model.outputs]
+    if model.dynamic and not all((abs(run) <= reach).all() for run in predicted):
+        notes.append("The run diverges. A model of an unstable plant can only predict a few rows ahead: use --horizon.")
     frame = aligned.to_frame(predicted, model.output_names)
     values = _values(frame.iloc[:, -len(model.outputs) :], model)
     return Prediction(model, aligned.records, predicted, warmup, frame, values, outside, aligned.notes + notes)

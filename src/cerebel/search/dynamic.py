@@ -7,7 +7,8 @@ import numpy as np
 
 from cerebel.logs import Dataset
 from cerebel.models.dynamics import fitting
-from cerebel.models.dynamics.fitting import Fit, Plan
+from cerebel.models.dynamics.fitting import Fit
+from cerebel.models.dynamics.plan import Plan
 from cerebel.models.dynamics.signals import Signals
 from cerebel.network import Network
 from cerebel.network.free_run import Segments
@@ -55,7 +56,7 @@ class DynamicContest:
                 "Too few rows: a dynamic model needs stretches of consecutive rows with every output measured."
             )
         self.unstable, self.horizon = unstable, horizon or (_horizon_for(growth_rate(signals)) if unstable else None)
-        self.proposals = Proposals(signals, self.warmup, settings.model, may_integrate=not unstable)
+        self.proposals = Proposals(signals, self.warmup, settings.model, unstable)
         self.runs = self._scored_runs()
         scored = self.runs.rows[self.runs.bounds[1:] - 1] if self.horizon else self.runs.rows
         held_out = folds.held_out(signals.pieces, folds.folds_for(signals.n_rows))
@@ -181,5 +182,5 @@ class DynamicContest:
 
 
 def _horizon_for(growth: float) -> int:
-    """About the rows in which an error doubles. Far beyond that, the error of the first state hides the model's."""
-    return int(np.clip(0.7 / growth, 3, 50)) if growth else 10
+    """About the rows in which an error grows fivefold. Far beyond that, the first state's error hides the model's."""
+    return int(np.clip(1.5 / growth, 5, 60)) if growth else 10

@@ -61,7 +61,7 @@ class Proposals:
     signals: Signals
     warmup: int
     model: str | None
-    may_integrate: bool
+    unstable: bool
 
     def _allowed(self, entry: Entry) -> bool:
         s, n_outputs = entry.structure, self.signals.outputs.shape[1]
@@ -77,10 +77,10 @@ class Proposals:
 
     def _slow_outputs(self) -> tuple[bool, ...]:
         varies = self.signals.output_scaling.spread > 0
-        return tuple(((self.signals.step_spread < _SLOW) & varies & self.may_integrate).tolist())
+        return tuple(((self.signals.step_spread < _SLOW) & varies & (not self.unstable)).tolist())
 
     def _history(self) -> int:
-        return min(self.warmup, 20 if self.signals.step_spread.min() < 0.05 else 10)
+        return min(self.warmup, 20 if self.unstable or self.signals.step_spread.min() < 0.05 else 10)
 
     def linear_openers(self, _: list[Trial]) -> Iterator[Entry]:
         """Low and high orders at the estimated delay, at none, and as an integrator."""
@@ -100,6 +100,8 @@ class Proposals:
             Structure(zeros, none, 6, 7),
             Structure(zeros, none, 10, 11),
         ]
+        if self.unstable:  # it magnifies any error in the first state
+            structures[:0] = [Structure(ones, none, order, order, history=self._history()) for order in (2, 1, 3, 4)]
         return filter(self._allowed, map(Entry, structures))
 
     def _reshaped(self, entry: Entry) -> Iterator[Entry]:

@@ -1,18 +1,13 @@
 """``cerebel predict``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from cerebel.cli.output import JsonFlag, print_json, print_notes, print_table
 from cerebel.support.errors import InputError
 from cerebel.support.files import check_writable, write_files
-
-if TYPE_CHECKING:
-    from cerebel.models.prediction import Prediction
-
-_DIVERGED = 1e4  # training ranges
 
 
 def predict(
@@ -53,8 +48,7 @@ def predict(
         raise InputError(f"{model} holds a controller. predict needs a model, such as the model.json that fit writes.")
     prediction = loaded.run(log, warmup, horizon)
     write_files({out: csv_text(prediction.frame)})
-    notes = prediction.notes + _divergence(prediction)
-    print_notes(notes)
+    print_notes(prediction.notes)
     score = "accuracy" if loaded.classes else "rmse"
     if json:
         print_json(
@@ -66,18 +60,10 @@ def predict(
                 "horizon": horizon,
                 "rows_outside": prediction.rows_outside,
                 score: prediction.scores,
-                "notes": notes,
+                "notes": prediction.notes,
             }
         )
         return
     if prediction.scores:
         print_table(["Output", "Accuracy" if loaded.classes else "RMSE"], prediction.scores.items())
     print(f"Wrote {len(prediction.frame):,} rows to {out}")
-
-
-def _divergence(prediction: "Prediction") -> list[str]:
-    outputs = prediction.model.outputs
-    reach = [max(abs(c.low), abs(c.high)) + _DIVERGED * (c.high - c.low) for c in outputs]
-    if not prediction.model.dynamic or all((abs(run) <= reach).all() for run in prediction.predicted):
-        return []
-    return ["The run diverges. A model of an unstable plant can only predict a few rows ahead: use --horizon."]

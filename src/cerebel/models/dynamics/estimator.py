@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from cerebel.cluster.centres import Seed
 from cerebel.models.dynamics import fitting
+from cerebel.models.dynamics.plan import Plan
 from cerebel.models.dynamics.signals import Signals
 from cerebel.models.dynamics.structure import Structure
 from cerebel.models.dynamics.terms import Friction, Knots, Term
@@ -98,7 +99,7 @@ class DynamicEstimator(BaseEstimator, ABC):
                 f"Too few rows: after the first {structure.warmup + 1} of each record this model needs {needed} more, "
                 f"and there are {usable}."
             )
-        plan = fitting.Plan(self.max_iter, self.tol, self.horizon, unstable=self.horizon is not None)
+        plan = Plan(self.max_iter, self.tol, self.horizon, unstable=self.horizon is not None)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         start = fitting.untrained(structure, signals, plan, rng)
         check_size(len(start.prior.units), "This model", "Use fewer lags, states or units.")

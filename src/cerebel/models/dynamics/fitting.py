@@ -7,14 +7,16 @@ import numpy as np
 from cerebel.models.dynamics import linear
 from cerebel.models.dynamics.assembly import assemble
 from cerebel.models.dynamics.linear import Backbone
+from cerebel.models.dynamics.plan import Plan
 from cerebel.models.dynamics.priors import Prior, Regularised
 from cerebel.models.dynamics.signals import Signals
+from cerebel.models.dynamics.starts import least_squares_start, linear_run, made_stable
 from cerebel.models.dynamics.structure import Structure
 from cerebel.network import Network, with_scaling
 from cerebel.network.compose import fold_affine
 from cerebel.network.free_run import Segments
 from cerebel.network.training import Guard, levenberg_marquardt
-from cerebel.support.arrays import Floats, Ints
+from cerebel.support.arrays import Floats
 
 _ASIDE_RUN, _ASIDE_SHARE = 24, 0.3
 _OVERHEAD = 0.003
@@ -23,28 +25,6 @@ _LONG_RUN = 2048
 _ITERATIONS_PER_PRIOR = 20
 _CAUTIOUS_EVIDENCE = 30
 _SLOWER = 3.0  # how much a correction may lengthen the backbone's longest time constant
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How long to train, and on what error.
-
-    Attributes
-    ----------
-    horizon
-        If given, runs are this many rows long.
-    unstable
-        Whether the backbone may be unstable, which needs a horizon.
-    cautious
-        For a log with few distinct events: credit it with little evidence, and keep short runs in the error, which
-        show the model more states than one long run does.
-    """
-
-    max_iter: int = 100
-    tol: float = 3e-4
-    horizon: int | None = None
-    unstable: bool = False
-    cautious: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,15 +53,17 @@ def untrained(structure: Structure, signals: Signals, plan: Plan, rng: np.random
     """Build a structure around its linear backbone, which is trained first if anything is to be added to it."""
     simpler = replace(structure, states=0) if structure.linear else structure.backbone
     if simpler == structure:
-        backbone = _least_squares_start(structure, signals, plan, rng)
+        backbone = least_squares_start(structure, signals, plan, rng)
     else:
         backbone = _trained_backbone(simpler, signals, Plan(horizon=plan.horizon, unstable=plan.unstable))
         if structure.linear:
-            backbone = _stable(structure, linear.state_backbone(structure, signals, backbone), plan)
+            backbone = made_stable(structure, linear.state_backbone(structure, signals, backbone), plan)
     network = assemble(structure, signals, backbone, rng)
     margin = 1.0 - linear.spectral_radius(structure, backbone.weights)
     largest_pole = 1.0 - (min(margin / 2, 0.1 / signals.longest) if structure.linear else margin / _SLOWER)
-    prior = Prior.of(network, signals.segments(structure.warmup, plan.horizon or _SHORT_RUN))
+    prior = Prior.of(
+        network, signals.segments(structure.warmup, plan.horizon or _SHORT_RUN), free_observer=bool(plan.horizon)
+    )
     return Fit(structure, network, prior, largest_pole, _OVERHEAD + 3 * iteration_work(network, signals.n_rows))
 
 
@@ -170,44 +152,11 @@ def _lengths(model: Fit, signals: Signals, plan: Plan) -> list[int]:
     return [length for length in (_SHORT_RUN, 6 * _SHORT_RUN, _LONG_RUN) if 2 * length < longest] + [longest]
 
 
-def _least_squares_start(structure: Structure, signals: Signals, plan: Plan, rng: np.random.Generator) -> Backbone:
-    """Output noise biases least squares. A long model's free run has none, so a fit to that may start closer."""
-    direct = _stable(structure, linear.arx(structure, signals, signals.outputs), plan)
-    n_channels = len(structure.delays) + len(structure.integrating)
-    lags = max(structure.warmup, min(16, signals.n_rows // (20 * n_channels)))
-    long = replace(structure, output_lags=lags, input_lags=max(structure.input_lags, lags - max(structure.delays)))
-    long = replace(long, history=0)
-    if plan.horizon or len(signals.regression_rows(long.warmup)) < len(direct.rows) // 2:
-        return direct
-    teacher = assemble(long, signals, _stable(long, linear.arx(long, signals, signals.outputs), plan), rng)
-    starts = [direct, _stable(structure, linear.arx(structure, signals, _free_run(teacher, signals, plan)[0]), plan)]
-    runs = signals.segments(structure.warmup, 6 * _SHORT_RUN)
-    errors = [runs.simulate(assemble(structure, signals, start, rng)) - signals.outputs[runs.rows] for start in starts]
-    return starts[int(np.argmin([np.nanmean(error**2) for error in errors]))]
-
-
-def _stable(structure: Structure, backbone: Backbone, plan: Plan) -> Backbone:
-    if plan.unstable or linear.spectral_radius(structure, backbone.weights) < 1.0 - 1e-6:
-        return backbone
-    weights = linear.stabilised(structure, backbone.weights, 0.998)
-    bias = backbone.bias + (backbone.weights - weights) @ backbone.regressors.mean(axis=0)
-    return replace(backbone, weights=weights, bias=bias)
-
-
-def _free_run(network: Network, signals: Signals, plan: Plan) -> tuple[Floats, Ints, Floats]:
-    """The table of outputs with a network's free run in place of the measurements; the rows run, and their states."""
-    runs = signals.segments(network.warmup, 1 if plan.horizon else signals.longest)
-    simulated, states = runs.trajectory(network)
-    outputs = signals.outputs.copy()
-    outputs[runs.rows] = simulated
-    return outputs, runs.rows, states
-
-
 def _trained_backbone(structure: Structure, signals: Signals, plan: Plan) -> Backbone:
     """A linear model as matrices, with its regressors along its own free run. Many candidates share one."""
     if (structure, plan) not in signals.memo:
         network = fit(structure, signals, plan, np.random.default_rng(0)).network
-        outputs, run_rows, states = _free_run(network, signals, plan)
+        outputs, run_rows, states = linear_run(network, signals, plan)
         rows = signals.regression_rows(structure.warmup)
         given = np.hstack([signals.inputs[rows], states[np.searchsorted(run_rows, rows)]])
         regressors = given[:, network.layer("whiten").inputs]

@@ -60,6 +60,19 @@ def arx(structure: Structure, signals: Signals, outputs: Floats) -> Backbone:
     return Backbone(*regress(regressors, targets), rows, regressors, outputs)
 
 
+def instrumented(structure: Structure, long: Structure, signals: Signals) -> Backbone:
+    """The lagged backbone by two-stage least squares, which needs no free run and so suits an unstable plant.
+
+    Feedback passes recent noise to the inputs too, so the instruments are the ``long`` lags before all its regressors.
+    """
+    rows = signals.regression_rows(structure.warmup + long.warmup)
+    regressors = lag_regressors(structure, signals, signals.outputs, rows)
+    instruments = lag_regressors(long, signals, signals.outputs, rows - structure.reach)
+    weights, bias = regress(instruments, regressors)
+    targets = signals.lagged_values(np.array(structure.integrating), signals.outputs, rows)
+    return Backbone(*regress(instruments @ weights.T + bias, targets), rows, regressors, signals.outputs)
+
+
 def n_recurrent(structure: Structure) -> int:
     """How many of the backbone's regressors are its own past results."""
     return structure.states or structure.output_lags * len(structure.integrating)
