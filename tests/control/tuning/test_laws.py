@@ -73,6 +73,6 @@ def test_the_slope_of_the_cost_matches_finite_differences(coupled, analytic):
     problem = fitted(coupled[0], False) if analytic else coupled[0]
     law, cases = shaken(problem, coupled[1].softened(0.3), 0.002), draw_cases(problem, np.random.default_rng(0), 60)
     cost = Cost(problem, law, 6, Free.of(law, {"kp.weights": 0.0, "forward.bias": 0.1}), cases)
-    theta = cost.start + 0.001
+    theta, cost.wary = cost.start + 0.001, False
     expected = [(cost.cost(theta + step) - cost.cost(theta - step)) / 2e-7 for step in 1e-7 * np.eye(len(theta))]
     np.testing.assert_allclose(2 * cost.normal_equations(theta)[1], expected, atol=5e-3 * np.abs(expected).max())

@@ -107,7 +107,7 @@ def assess(problem: Problem, controller: Controller, cases: list[Case]) -> Asses
 def step_response(problem: Problem, controller: Controller, rows: int, gain: float = 1.0, delay: int = 0) -> Trace:
     """Step the reference from 30% to 70% of the way up its range."""
     levels = problem.levels(np.array([[0.3], [0.7]]))
-    before = min(rows // 2, 2 * controller.preview + rows // 10)
+    before = rows // 4
     return _follow(problem, controller, np.repeat(levels, [before, rows], axis=0), rows, before, gain, delay)
 
 

@@ -31,7 +31,7 @@ class Cost(Objective):
     """
 
     n_residuals = 1
-    wary = False
+    wary = True
 
     def __init__(self, problem: Problem, law: Network, preview: int, free: Free, cases: list[Case]) -> None:
         self.law, self.index, self.centre, self.ridge = law, free.index, free.centre, free.ridge

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from cerebel.control.controller import Controller
@@ -94,4 +95,10 @@ class Tuning:
                 panels[f"error of {channel.label}"] = {name: trace.errors[:, j] for name, trace in traces.items()}
         for i, channel in enumerate(self.pid.commands):
             panels[channel.label] = {name: trace.commands[:, i] for name, trace in traces.items()}
-        return signals(traces["PID"].time, panels)
+        figure = signals(traces["PID"].time, panels)
+        slowest = np.max([side.figures.settling_time for side in sides.values()])
+        if step and slowest > 0:
+            figure.update_xaxes(
+                range=[-1.5 * self.controller.preview * self.pid.sample_time - slowest / 5, 2 * slowest]
+            )
+        return figure
