@@ -62,10 +62,11 @@ def test_floor_sensors_warn_before_a_fall_that_is_final():
 
 
 def test_the_reflex_spins_for_as_long_as_the_wandering_number_says():
-    for wander, rows in ((-1.0, 4), (1.0, 15)):
-        plant = robot_in(empty_room(), (3.7, 2, 1.25))
+    for wander, heading, rows in ((-1.0, 1.0, 4), (1.0, 0.3, 15)):
+        plant = robot_in(empty_room(), (3.7, 2, heading))
         run = simulate(plant, controller(straight_on(), reflex=True), np.full(50, wander))
-        assert np.count_nonzero(run["wheel_left"] < 0) == rows
+        start, stop = np.flatnonzero(np.diff(run["wheel_left"]))[:2]
+        assert stop - start == rows
         assert (run["wheel_right"] > 0).all()
 
 

@@ -1,5 +1,6 @@
 """Identifying the Phantom haptic arm, from torques to joint angles, with ANFIS and its rivals."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -29,6 +30,7 @@ def run(seed: int = 0, *, progress: Progress = no_progress) -> Outcome:
     training_noise, test_noise, learning = random.integers(2**31, size=3).tolist()
     training = experiment(prbs_torques(), training_noise)
     test = experiment(random.choice([-TORQUE, TORQUE], (_TEST_BITS, len(TORQUES))), test_noise)
+    shown = experiment(test.commands[:_PLOTTED_ROWS], test_noise)
 
     fitted: dict[tuple[str, str], JointModels] = {}
     recipes = list(product(_STRUCTURES, learners(learning).items()))
@@ -48,15 +50,17 @@ def run(seed: int = 0, *, progress: Progress = no_progress) -> Outcome:
     models = {name: Model(network, TORQUES, angles, BIT, words) for name, (network, words) in networks.items()}
     return Outcome(
         title="Phantom haptic arm",
-        source="A study of ANFIS identification of the SensAble Phantom. ANFIS is Jang's (1993), and the arm's "
-        "dynamics are Cavusoglu, Feygin and Tendick's",
+        source="a study that identifies the SensAble Phantom with Jang's ANFIS",
         summary=f"Every model is fitted to the same {N_BITS} bits of PRBS torque, and tested on {_TEST_BITS:,} fresh "
         "random bits. free_run_nrmse is the error from the torques alone, over each angle's deviation. mse, mae and "
-        "sse are one step ahead, in radians, as the paper scores them.",
-        trials={name: _trial(model, test) for name, model in models.items()},
+        "sse are one step ahead, in radians, as the paper scores them. "
+        f"The plots show the first {_PLOTTED_ROWS * BIT:g} s of each free run.",
+        trials={name: _trial(model, test, shown) for name, model in models.items()},
         metric="free_run_nrmse",
         baselines=("linear",),
-        studies=[_free_run_study(models, test), *(_comparison(kind, fitted, test) for kind in _STRUCTURES)],
+        axes=[angle.label for angle in ANGLES],
+        wanted_path=shown.measured,
+        studies=[_free_run_study(models, shown), *(_comparison(kind, fitted, test) for kind in _STRUCTURES)],
         files={
             "training.csv": _log(training),
             "test.csv": _log(test),
@@ -93,17 +97,24 @@ def _one_step_errors(model: Model, test: Run) -> Floats:
     return model.run(_log(test), _WARMUP, horizon=1).errors
 
 
-def _trial(model: Model, test: Run) -> Trial:
+def _trial(model: Model, test: Run, shown: Run) -> Trial:
     overall = float(np.sqrt(np.mean(_free_run_nrmse(model.network, test) ** 2)))
     scores = one_step_scores(_one_step_errors(model, test))
-    return Trial(model.description, {"free_run_nrmse": overall, **scores, "parameters": model.n_parameters})
+    path = _free_run(model.network, shown)
+    return Trial(
+        model.description,
+        {"free_run_nrmse": overall, **scores, "parameters": model.n_parameters},
+        replace(shown, measured=path),
+        path=path,
+        errors={f"error in {a.label}": error for a, error in zip(ANGLES, (path - shown.measured).T, strict=True)},
+    )
 
 
-def _free_run_study(models: dict[str, Model], test: Run) -> Study:
-    runs = {"measured": test.measured, **{name: _free_run(model.network, test) for name, model in models.items()}}
-    panels = {angle.label: {name: y[:_PLOTTED_ROWS, j] for name, y in runs.items()} for j, angle in enumerate(ANGLES)}
-    text = f"The first {_PLOTTED_ROWS * BIT:g} s of the test. Each model reads {_WARMUP} rows of angles, and no more."
-    return Study("Free run", text, figure=plots.signals(test.time[:_PLOTTED_ROWS], panels))
+def _free_run_study(models: dict[str, Model], shown: Run) -> Study:
+    runs = {"measured": shown.measured, **{name: _free_run(models[name].network, shown) for name in ("best", "paper")}}
+    panels = {angle.label: {name: y[:, j] for name, y in runs.items()} for j, angle in enumerate(ANGLES)}
+    text = f"Each model reads {_WARMUP} rows of angles, and then only the torques."
+    return Study("Free run", text, figure=plots.signals(shown.time, panels))
 
 
 def _comparison(structure: str, fitted: dict[tuple[str, str], JointModels], test: Run) -> Study:
