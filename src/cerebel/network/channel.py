@@ -1,5 +1,6 @@
 """A named signal."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,4 +25,6 @@ class Channel:
     @property
     def label(self) -> str:
         """The name with its unit, for an axis or a table."""
-        return f"{self.name} [{self.unit}]" if self.unit and not self.name.endswith(self.unit) else self.name
+        name, unit = (re.findall(r"[^\W_]+", text) for text in (self.name, self.unit))
+        repeated = len(name) > len(unit) > 0 and name[-len(unit) :] == unit
+        return f"{self.name} [{self.unit}]" if self.unit and not repeated else self.name

@@ -132,7 +132,9 @@ class DynamicContest:
     def _probe_response(self, fit: Fit) -> Floats:
         if self.horizon:
             return np.zeros((1, 1))
-        return np.nan_to_num(self.probe.simulate(fit.network), nan=1e6).clip(-1e6, 1e6)
+        return np.nan_to_num(self.probe.simulate(fit.network)[:: 1 + len(self.probe.rows) // 2000], nan=1e6).clip(
+            -1e6, 1e6
+        )
 
     def _runs_away(self, fit: Fit) -> bool:
         """A stable linear model cannot diverge, and an integrating output may rightly go anywhere."""

@@ -163,7 +163,7 @@ class Proposals:
             kind = Tanh if self.model == "mlp" else Rules
             return filter(self._allowed, [entry.changed(terms=(kind(n),)) for n in (3, 5) for entry in (first, wide)])
         entries = [
-            *self._integrators(linear_trials, small),
+            *self._integrators(linear_trials),
             wide.changed(terms=(Tanh(4),)),
             state.changed(terms=(Tanh(4),)),
             first.changed(terms=(Friction(),)),
@@ -183,12 +183,13 @@ class Proposals:
             entry for entry in entries if self._allowed(entry) and (self.model != "narx" or not entry.structure.states)
         )
 
-    def _integrators(self, linear_trials: list[Trial], small: Structure) -> Iterator[Entry]:
+    def _integrators(self, linear_trials: list[Trial]) -> Iterator[Entry]:
         """Friction can make a linear integrator drift so badly that it loses, though the plant does integrate."""
         for trial in linear_trials:
             s = trial.candidate.structure
-            if any(s.integrating) and s.output_lags == 1 and s != small and trial.error < 3 * linear_trials[0].error:
-                yield trial.candidate.changed(terms=(Friction(),))
+            if any(s.integrating) and s.output_lags == s.input_lags == 1 and trial.error < 3 * linear_trials[0].error:
+                for extra in [(), (Knots(),), (Cubic(2),)]:
+                    yield trial.candidate.changed(terms=tuple(sorted((Friction(), *extra), key=str)))
                 return
 
     def nonlinear_neighbours(self, entry: Entry) -> Iterator[Entry]:

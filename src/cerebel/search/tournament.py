@@ -8,24 +8,13 @@ from typing import Any
 import numpy as np
 
 from cerebel.network import Network, ensemble
+from cerebel.search.committees import Committee, best_of_each_lineage, committees
 from cerebel.search.contest import Contest, Stage, Trial
 from cerebel.support.errors import InputError
 from cerebel.support.parallel import Progress, run_tasks
 
 _BATCH = 8  # fixed, so that the path of the search does not depend on the number of cores
 _LEADERS = 3
-_COMMITTEE_SIZES = (3, 5, 7)
-
-
-@dataclass(frozen=True)
-class Committee:
-    """A candidate that is the median of other trials."""
-
-    members: tuple[Trial, ...]
-    family: str = "ensemble"
-
-    def __str__(self) -> str:
-        return f"median of {len(self.members)}: " + "; ".join(str(member.candidate) for member in self.members)
 
 
 @dataclass
@@ -60,7 +49,7 @@ class Tournament:
     def _proposals(stage: Stage, trials: list[Trial]) -> Iterable[Any]:
         """The leaders' neighbours in turn, so that no one line takes the whole budget."""
         leaders = sorted((trial for trial in trials if np.isfinite(trial.error)), key=lambda trial: trial.merit)
-        turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in _best_of_each_lineage(leaders)[:_LEADERS]))
+        turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in best_of_each_lineage(leaders)[:_LEADERS]))
         return (candidate for candidate in chain.from_iterable(turns) if candidate is not None)
 
     def _untried(self, candidates: Iterable[Any], limit: float) -> list[Any]:
@@ -95,30 +84,16 @@ class Tournament:
             raise InputError(self._why_nothing_fits())
         if settings.model not in (None, "linear"):
             return [trial for trial in ranked if trial.candidate.family != "linear"] or ranked
-        steady = sorted(ranked, key=lambda trial: trial.risk)
-        sizes = _COMMITTEE_SIZES[: 2 + (settings.effort > 1)] if settings.model is None and self.contest.blends else ()
-        groups = (tuple(pool[:size]) for pool in (steady, _best_of_each_lineage(steady)) for size in sizes)
-        committees = [self._committee(group) for group in dict.fromkeys(groups) if len(group) in sizes]
-        allowed = [trial for trial in committees if trial.n_parameters <= (settings.max_params or np.inf)]
-        return sorted(ranked + allowed, key=lambda trial: trial.merit)
+        if settings.model is None and self.contest.blends:
+            most_members = 9 if settings.effort > 1 else 5
+            ranked += list(committees(ranked, self.contest.error_of, most_members, settings.max_params or np.inf))
+        return sorted(ranked, key=lambda trial: trial.merit)
 
     def _why_nothing_fits(self) -> str:
         smallest = min((trial.n_parameters for trial in self.trials if trial.n_parameters), default=0)
         if (most := self.contest.settings.max_params) and smallest > most:
             return f"No model has as few as {most} parameters: the smallest tried has {smallest}."
         return "No model could be fitted: the log has too few unbroken rows in which every output was measured."
-
-    def _committee(self, members: tuple[Trial, ...]) -> Trial:
-        predictions = np.median([member.predictions for member in members], axis=0)
-        return Trial(
-            Committee(members),
-            work=0.0,
-            predictions=predictions,
-            probes=np.median([member.probes for member in members], axis=0),
-            error=self.contest.error_of(predictions),
-            n_parameters=sum(member.n_parameters for member in members),
-            charge=max(member.charge for member in members),
-        )
 
     def network(self, winner: Trial, refit: bool) -> Network:
         """The winner's network: fitted on all the data, or else as it was scored."""
@@ -130,11 +105,3 @@ class Tournament:
                 networks.append(network)
                 self.progress("Refitting on all the data", len(networks), len(members))
         return ensemble(networks) if len(networks) > 1 else networks[0]
-
-
-def _best_of_each_lineage(ranked: list[Trial]) -> list[Trial]:
-    """Variations on one lucky trial must not crowd out the other kinds."""
-    firsts: dict[Any, Trial] = {}
-    for trial in ranked:
-        firsts.setdefault(trial.candidate.lineage, trial)
-    return list(firsts.values())
