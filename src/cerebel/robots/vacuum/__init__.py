@@ -90,6 +90,6 @@ def _verdict(paper: dict[str, float], n_missions: int) -> list[str]:
         return []
     return [
         "The paper's claim of near 100% avoidance did not reproduce on this robot: its pipeline avoided contact in "
-        f"{paper['avoidance_rate']:.0%} of encounters, fell in {paper['falls']:.0f} of {n_missions} missions and was "
-        f"stuck {paper['stuck']:.0%} of the time. The paper does not describe its training data, so ours may differ."
+        f"{paper['avoidance_rate']:.0%} of encounters, and fell in {paper['falls']:.0f} of {n_missions} missions. "
+        "The paper does not describe its training data, so ours may differ."
     ]
