@@ -50,8 +50,8 @@ def _static_models(X, Y):
         "Static models on a Cortex-M0",
         "Emulated, `arm-none-eabi-gcc -O2`; flash includes library routines. Fitted to 2,000 rows of Friedman 1 and a "
         "second smooth output. Instructions are the most over 12 rows. cerebel's error is the worst over the export's "
-        "own 6,000 rows, corners and the rounding of inputs included; the peers' is over the 12. Targets in fixed point, "
-        "each within 2 KB and 0.1%: 1,500 instructions for the MLP, 4,000 for the rules, 5,500 for an RBF network.",
+        "own 6,000 rows, corners and the rounding of inputs included; the peers' is over the 12. Targets in fixed "
+        "point, each within 2 KB and 0.1%: 1,500 instructions for the MLP, 4,000 for the rules, 5,500 for the RBF.",
         ["Model", "Arithmetic", "Instructions", "Flash (B)", "Stack (B)", "Worst error (% of range)", "Fewer than"],
         rows,
     )

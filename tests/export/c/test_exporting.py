@@ -103,6 +103,16 @@ def test_an_input_that_can_afford_it_gets_room_beyond_its_range(model_of):
     assert compiled.runner()([6.0, 0.0])[1, 0] == pytest.approx(np.sin(6.0), abs=1e-3)
 
 
+def test_a_start_that_needs_a_finer_output_step_gets_it(model_of):
+    model = model_of(slow_pair(0.99), outputs=[(-1.0, 1.0)])
+    roomy = to_c(model, fixed=True)
+    finer = to_c(model, fixed=True, tolerance=0.95 * roomy.check.error)
+    tight = to_c(model, fixed=True, tolerance=0.95 * finer.check.error)
+    rooms = [export.formats.outputs.step[0] * 65536 / 2 for export in (roomy, finer, tight)]
+    assert rooms == pytest.approx([4, 2, 1.125])
+    assert "little more than their training range" in tight.notes[0]
+
+
 def test_a_pipeline_is_calibrated_where_its_data_lie():
     """The rows follow a curve in 20 dimensions, which uniform samples of the ranges never come near."""
     along = np.random.default_rng(0).uniform(0, 6, (400, 1))

@@ -5,7 +5,7 @@ In all generated text, ``$`` stands for the export's name and an underscore.
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -169,11 +169,11 @@ class Code:
         self._statements[name] = f"{ctype or self.ctype} {name}{block}"
         return results
 
-    def argmax(self, values: list[Value], above: str, finish: str) -> list[str]:
+    def argmax(self, values: Sequence[Value], above: str, finish: str) -> list[str]:
         """Find ``best``, the index of the first largest value. ``above`` tests a value, x, against ``most``."""
         start = f"{self.ctype} most = {{x}};\nint best = 0, seen = 0;"
         term = f"if ({above}) {{{{\n    most = {{x}};\n    best = seen;\n}}}}\nseen++;"
-        return self.fold(start, term, finish, x=values)
+        return self.fold(start, term, finish, x=list(values))
 
     def _operand(self, role: str, values: Any, index: int | str) -> str:
         if isinstance(index, int):
@@ -191,7 +191,7 @@ class Code:
             return self._operand(role, values[0], column)
         return f"{self.table(role, values)}[j][{column}]"
 
-    def body(self, parameters: Sequence[str], stores: dict[str, Sequence[Value]]) -> str:
+    def body(self, parameters: Sequence[str], stores: Mapping[str, Sequence[Value]]) -> str:
         """Finish a function. Once all is read, each statement of ``stores`` runs with x as the i-th of its values."""
         copies, loops = [], []
         filled = {store: values for store, values in stores.items() if values}

@@ -15,7 +15,7 @@ from cerebel.export.c.trials import make_trials
 from cerebel.support.errors import import_extra
 
 _COMPILER = "arm-none-eabi-gcc"
-_OPTIONS = ["-mcpu=cortex-m0", "-mthumb", "-O2", "-ffunction-sections", "-fdata-sections"]
+_OPTIONS = ["-mcpu=cortex-m0", "-mthumb", "-O2", "-I.", "-ffunction-sections", "-fdata-sections"]
 _LINKING = ["--specs=nano.specs", "--specs=nosys.specs", "-nostartfiles", "-Wl,--gc-sections"]
 _MEMORY = 1 << 26
 _STACK_SIZE = 1 << 20
@@ -84,7 +84,7 @@ class Chip:
         self._instructions = 0
         self._cpu.emu_start(self._entries[function] | 1, _RETURN)
         for place, array in zip(places, arrays, strict=False):
-            array.flat = np.frombuffer(self._cpu.mem_read(int(place), array.nbytes), array.dtype)
+            array.flat[:] = np.frombuffer(self._cpu.mem_read(int(place), array.nbytes), array.dtype)
         return self._instructions
 
     @property
@@ -103,11 +103,10 @@ def measure(export: CExport) -> Cost:
     step = step if network.n_states else f"{export.name}_predict{'_fixed' * bool(formats)}"
     chip = Chip(export.files, [step, init] if network.n_states else [step])
     trial = make_trials(subject)[0]
-    rows, history = trial.inputs[:_ROWS].astype(np.float32), trial.history.astype(np.float32)
+    rows, history = trial.inputs[:_ROWS], trial.history
     if formats:
-        rows, history = (
-            values.astype(np.int16) for values in (formats.inputs.integers(rows), formats.history(1).integers(history))
-        )
+        rows, history = formats.inputs.integers(rows), formats.history(1).integers(history)
+    rows, history = (values.astype(np.int16 if formats else np.float32) for values in (rows, history))
     words = network.n_states * (2 if export.arithmetic == "paired float" else 1)
     state = [np.zeros(words, np.int32)] if words else []
     if state:

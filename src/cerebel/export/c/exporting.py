@@ -13,7 +13,7 @@ from cerebel.export.c.fixed.formats import LEAST_INPUT_ROOM, Formats, affordable
 from cerebel.export.c.fixed.program import fixed_files
 from cerebel.export.c.floating import float_files
 from cerebel.export.c.host import Compiled, host_compiler
-from cerebel.export.c.subject import Subject
+from cerebel.export.c.subject import Subject, middles
 from cerebel.export.c.trials import Trial, make_trials
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
@@ -102,20 +102,27 @@ def to_c(source: Any, name: str = "model", *, fixed: bool = False, tolerance: fl
         safest = next(form for form in forms if form.arithmetic in ("32-bit", "float" if static else "paired float"))
         return replace(safest, notes=("No C compiler was found, so this export is unchecked. Install gcc or clang.",))
     form, check = _first_to_agree(forms, trials)
-    notes = list(_notes(check))
-    if (
-        fixed
-        and not tolerance
-        and allowed < check.error <= (eased := min(allowed + check.rounding, _FREE_RUN_TOLERANCE))
-    ):
-        notes.append(
-            f"The model is so steep in places that rounding its inputs to 16 bits alone moves it by up to "
-            f"{100 * check.rounding:.2g}% of its range. That much is allowed on top of the usual {100 * allowed:g}%."
-        )
-        form = replace(form, tolerance=eased)
+    if fixed and check.error > allowed and subject.network.reads_past_outputs:
+        form, check = _first_to_agree(_tightest_form(subject, name, allowed, trials), trials)
+    form = replace(form, check=check, notes=(*form.notes, *_notes(check)))
+    if tolerance is None:
+        form = _allowing_for_inputs(form, check)
     if check.error > form.tolerance:
         raise InputError(_refusal(form, check))
-    return replace(form, check=check, notes=tuple(notes))
+    return form
+
+
+def _allowing_for_inputs(form: CExport, check: Check) -> CExport:
+    """Add to the tolerance what rounding the inputs costs, if that decides: no arithmetic could win it back."""
+    eased = min(form.tolerance + check.rounding, _FREE_RUN_TOLERANCE)
+    if not form.tolerance < check.error <= eased:
+        return form
+    note = (
+        f"In places the model is so steep that rounding its inputs to {'16 bits' if form.formats else 'floats'} alone "
+        f"moves it by {100 * check.rounding:.2g}% of its range. That much is allowed on top of the usual "
+        f"{100 * form.tolerance:g}%."
+    )
+    return replace(form, tolerance=eased, notes=(*form.notes, note))
 
 
 def _float_forms(subject: Subject, name: str, allowed: float) -> Iterator[CExport]:
@@ -133,6 +140,14 @@ def _fixed_forms(subject: Subject, name: str, allowed: float, trials: list[Trial
         yield form("16-bit", LEAST_INPUT_ROOM, output_room=4)
     yield form("32-bit", affordable_room(subject, trials[0], _ROUNDING_SHARE * allowed), output_room=4)
     yield form("32-bit", LEAST_INPUT_ROOM, output_room=2)
+
+
+def _tightest_form(subject: Subject, name: str, allowed: float, trials: list[Trial]) -> Iterator[CExport]:
+    """A last resort. A speed worked out from rounded positions errs in proportion to the outputs' step."""
+    formats = Formats.of(subject, middles(subject.outputs)[None], LEAST_INPUT_ROOM, output_room=1.125)
+    note = "To start accurately, the outputs' integers cover little more than their training range, and saturate there."
+    files = fixed_files(subject, name, formats, trials, narrow=False)
+    yield CExport(subject, name, files, "32-bit", formats, allowed, notes=(note,))
 
 
 def _first_to_agree(forms: Iterator[CExport], trials: list[Trial]) -> tuple[CExport, Check]:

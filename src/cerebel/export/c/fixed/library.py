@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from cerebel.export.c.code import braces, template
-from cerebel.support.arrays import Floats
 
-Curve = Callable[[Floats], Floats]
+Curve = Callable[[np.ndarray], np.ndarray]
 
 
 def library() -> str:

@@ -1,6 +1,7 @@
 """Storing linear forms: weights become integers, scaled row by row so that no sum can overflow."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def store(code: Code, forms: Sequence[Form], limit: float, narrow: bool) -> list
     pending = np.array([text is None for text in texts.values()], dtype=bool)
     single = pending & (np.count_nonzero(weights, axis=1) == 1)
     if single.any():
-        read, gains = zip(*(forms[j].only_term for j in np.flatnonzero(single)), strict=True)
+        read, gains = zip(*(forms[j].only_term for j in np.flatnonzero(single).tolist()), strict=True)
         texts |= zip(
             np.flatnonzero(single), _rescale(code, read, np.array(gains), bias[single], limit, narrow), strict=True
         )
@@ -126,7 +127,7 @@ class _Sums:
         x, widening = widened(self.cells, min(self.sizes.max(), WIDE))
         weights = self.weights / widening
         factors, shifts = wide_shifts(np.abs(weights).max(axis=1), self.largest)
-        operands = {
+        operands: dict[str, Any] = {
             "weights": np.rint(weights * factors[:, None]),
             "bias": np.rint(self.bias * factors),
             "shift": shifts,

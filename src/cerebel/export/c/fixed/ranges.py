@@ -44,7 +44,7 @@ class Ranges:
             extreme, unbounded = (np.minimum, np.inf) if layer.op == "minimum" else (np.maximum, -np.inf)
             others = [self._constants.get(int(slot), unbounded) for slot in np.roll(layer.inputs, layer.width)]
             return extreme(np.tile(useful, (2, 1)), np.array(others)[:, None])
-        if layer.op == "multiply" and np.array_equal(*np.split(layer.inputs, 2)):
+        if layer.op == "multiply" and (layer.inputs == np.roll(layer.inputs, layer.width)).all():
             return np.tile(np.sqrt(np.abs(useful[:, 1:])) * [-1, 1], (2, 1))
         if layer.kind == "softmin":
             least = _finite(self.samples[layer.inputs].min(axis=0))
