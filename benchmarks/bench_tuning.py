@@ -15,26 +15,26 @@ MAIN_RIGS = list(RIGS)[:3]
 
 
 def run(data):
-    return [control_table(MAIN_RIGS), sweep_table()]
+    return [control_table(MAIN_RIGS, ["sines"]), sweep_table()]
 
 
-def control_table(names):
-    rows = [row for name in names for row in _compare(name, RIGS[name])]
+def control_table(names, kinds):
+    rows = [row for name in names for row in _compare(name, RIGS[name], kinds)]
     method = (
         "A default fit sees 4,000 noisy rows, and a default tune sees the model and one reference. Both controllers "
         "are exported to C, which drives the true plant from rest along three new, noisy runs of 2,000 rows. "
         "Stressed runs have 1.3 times the gain and one more row of delay. `python -m benchmarks.bench_tuning` runs "
-        f"all {len(RIGS)} plants."
+        f"all {len(RIGS)} plants, on steps too."
     )
     columns = ["Plant", "Reference", "RMS error", "PID's", "Ratio", "Ratio, stressed", "Within limits", "Tuning, s"]
     return Table("Tuned controllers on the true plant", method, columns, rows)
 
 
-def _compare(name, rig):
+def _compare(name, rig, kinds):
     inputs, outputs = ([channel.name for channel in group] for group in (rig.plant.inputs, rig.plant.outputs))
     model = cerebel.identify(rig.log(), inputs, outputs, unstable=rig.unstable).best
-    for steps in (False, True):
-        start = time.perf_counter()
+    for kind in kinds:
+        steps, start = kind == "steps", time.perf_counter()
         tuning = cerebel.tune(model, rig.reference(1, steps=steps), rig.limits)
         seconds, controllers = time.perf_counter() - start, [_in_c(tuning.controller), _in_c(tuning.pid)]
         usual, stressed = (
@@ -45,7 +45,7 @@ def _compare(name, rig):
         commands = np.vstack([each.commands for each in usual[0] + stressed[0]])
         within = "yes" if rig.limits[0] <= commands.min() and commands.max() <= rig.limits[1] else "no"
         ratios = error / pid_error, _rms(stressed[0]) / _rms(stressed[1])
-        yield [name, "steps" if steps else "sines", error, pid_error, *ratios, within, seconds]
+        yield [name, kind, error, pid_error, *ratios, within, seconds]
 
 
 def _in_c(controller):
@@ -80,4 +80,4 @@ def sweep_table():
 
 
 if __name__ == "__main__":
-    print(control_table(list(RIGS)))
+    print(control_table(list(RIGS), ["sines", "steps"]))

@@ -12,9 +12,9 @@ _SAMPLE_TIME, _NOISE = 0.01, 0.003
 _REFERENCE_ROWS = 2000
 
 
-def log(rows: int, seed: int) -> pd.DataFrame:
-    """Drive the motor with random steps, and measure its angle with noise."""
-    volts = signals.random_steps(rows, *LIMITS, hold=(10, 120), seed=seed).round(2)
+def log(rows: int, seed: int, size: float = 1.0) -> pd.DataFrame:
+    """Drive the motor with random steps over a share of its limits, and measure its angle with noise."""
+    volts = (size * signals.random_steps(rows, *LIMITS, hold=(10, 120), seed=seed)).round(2)
     run = _drive(open_loop("voltage", _SAMPLE_TIME), volts, seed)
     return pd.DataFrame({"time": run.time, "voltage": volts, "angle": run.measured[:, 0]}).round(4)
 

@@ -14,8 +14,8 @@ def tuning_page(result: Tuning) -> Page:
     page = Page(f"Controller for {outputs}", f"{controller.description}, driving {commands}")
     ratios = figures.rms_error / result.pid_assessment.figures.rms_error
     facts: dict[str, object] = {
-        f"RMS error of {channel.label}": f"{error:.3g} ({ratio:.0%} of the PID's)"
-        for channel, error, ratio in zip(controller.measured, figures.rms_error, ratios, strict=True)
+        f"RMS error of {channel.name}": f"{ratio:.0%} of the PID's"
+        for channel, ratio in zip(controller.measured, ratios, strict=True)
     }
     facts["Gain tolerated"] = f"{figures.lowest_gain:.2g} to {figures.highest_gain:.2g} times"
     facts["Added delay tolerated"] = f"{figures.most_delay:.3g} s"

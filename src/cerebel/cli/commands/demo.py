@@ -30,7 +30,7 @@ def demo(
     log, test, reference = (out / name for name in ("motor.csv", "motor_test.csv", "reference.csv"))
     tuned, sources = TuneOutput(out / "tuned"), [out / "firmware" / name for name in ("motor.h", "motor.c")]
     check_writable([log, test, reference, *(out / name for name in FILE_NAMES), *tuned.paths, *sources])
-    tables = {log: motor.log(rows=4000, seed=0), test: motor.log(rows=1000, seed=1), reference: motor.reference(seed=0)}
+    tables = {log: motor.log(4000, seed=0), test: motor.log(1000, seed=1, size=0.8), reference: motor.reference(seed=0)}
     with progress_bar() as progress:
         found = identify(tables[log], ["voltage"], ["angle"], effort="quick", progress=progress)
         tuning = tune(found.best, tables[reference], motor.LIMITS, progress=progress)

@@ -13,7 +13,7 @@ from cerebel.control.tuning.problem import Problem
 from cerebel.support.arrays import Floats
 
 MOST_DELAY = 2
-_MOST_DOUBT = 0.025
+_MOST_DOUBT = 0.03
 _FEWEST_ROWS, _MOST_VALUES = 400, 2400
 
 
@@ -23,10 +23,10 @@ class Group:
 
     Attributes
     ----------
-    share
-        The weight of their error in the cost.
-    chatter
-        The RMS change of a command between rows, over its range, that counts as much as a far larger error.
+    share, chatter_share
+        The powers of their error and of their chatter in the cost.
+    calm
+        The RMS change of a command between rows, over its range, below which chatter costs little.
     load
         The size of the steps added to the commands, over their range.
     changes
@@ -35,16 +35,18 @@ class Group:
 
     name: str
     share: float
-    chatter: float
+    chatter_share: float
+    calm: float
     load: float
     changes: tuple[tuple[float, int], ...]
 
 
 GROUPS = USUAL, STRESSED, STEPS, QUIET = (
-    Group("usual", 0.6, 0.25, 0.005, tuple((gain, 0) for gain in np.linspace(0.95, 1.05, 10))),
-    Group("stressed", 0.2, 0.4, 0.02, ((0.75, 0), (0.85, 1), (1.3, 1), (1.0, MOST_DELAY))),
-    Group("steps", 0.1, 0.5, 0.005, ((0.9, 0), (1.0, 0), (1.2, 1))),
-    Group("quiet", 0.1, 0.05, 0.03, ((0.7, 0), (1.8, 0), (1.3, MOST_DELAY))),
+    Group("usual", 0.6, 0.2, 0.04, 0.005, tuple((gain, 0) for gain in np.linspace(0.95, 1.05, 10))),
+    Group("stressed", 0.2, 0.05, 0.05, 0.02, ((0.75, 0), (0.85, 1), (1.3, 1), (1.0, MOST_DELAY))),
+    Group("steps", 0.1, 0.04, 0.02, 0.005, ((0.9, 0), (1.0, 0), (1.2, 1))),
+    # Little here calls for a moving command, so chatter is noise or ringing, and is dear.
+    Group("quiet", 0.1, 2.0, 0.08, 0.03, ((0.7, 0), (1.8, 0), (1.3, MOST_DELAY))),
 )
 
 
@@ -91,8 +93,8 @@ def scenario(
 
 def _load(problem: Problem, group: Group, rng: np.random.Generator, rows: int) -> Floats:
     """A few steps of load, and many more that stand for what the model misses."""
-    m, missed = len(problem.inputs), min(2 * problem.doubt, _MOST_DOUBT)
-    return (group.load * _steps(rng, rows, 3, m) + missed * _steps(rng, rows, 16, m)) * problem.command_span
+    m, missed = len(problem.inputs), min(3 * problem.doubt, _MOST_DOUBT)
+    return (group.load * _steps(rng, rows, 3, m) + missed * _steps(rng, rows, 24, m)) * problem.command_span
 
 
 def led_in(reference: Floats, rest: Floats, rows: int) -> Floats:

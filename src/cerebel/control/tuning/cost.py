@@ -1,6 +1,6 @@
 """The one cost by which both controllers are tuned and compared.
 
-    cost = product over groups of (mean squared error)^share exp((RMS command change / chatter)^2)
+    cost = product over groups of (mean squared error)^share (calm^2 + mean squared command change)^chatter_share
 
 A product has no units, so halving the error on steps is worth the same whether steps are ten or a thousand times
 harder than the reference. It is the same for every plant, with no weights for the user to set.
@@ -26,16 +26,17 @@ _LOST = 3.0  # ranges; a larger error counts as this, so that a loop which is lo
 class Cost(Objective):
     """The cost of a law's ``free`` parameters over some cases.
 
-    Near any point its logarithm is a weighted sum of squares, with each group's errors weighted by the inverse of
-    their present size. Levenberg-Marquardt steps on that. ``theta`` holds the parameters over their ``units``.
+    Near any point its logarithm is a weighted sum of squares, with each factor weighted by the inverse of
+    its present size. Levenberg-Marquardt steps on that. ``theta`` holds the parameters over their ``units``.
     """
 
     n_residuals = 1
     wary = True
+    _level = 0.0
 
     def __init__(self, problem: Problem, law: Network, preview: int, free: Free, cases: list[Case]) -> None:
         self.law, self.index, self.centre, self.ridge = law, free.index, free.centre, free.ridge
-        self.start, self._n_outputs = law.parameters[free.index], len(problem.outputs)
+        self.start, self._counts = law.parameters[free.index], [len(problem.outputs), len(problem.inputs)]
         self.units, self._n_cases = np.ones(len(self.start)), len(cases)
         batches = [[case for case in cases if case.scenario.plant is plant] for plant in problem.variants]
         self._loops = [
@@ -47,34 +48,34 @@ class Cost(Objective):
         # One row for each group, whose product with a signal is its mean over that group's scored rows.
         self._means = np.hstack([_scored_rows(case) for batch in batches for case in batch])
         self._means /= self._means.sum(axis=1, keepdims=True)
-        self._shares, self._allowances = np.array([(group.share, group.chatter**2) for group in GROUPS]).T
+        self._shares = np.array([(group.share, group.chatter_share) for group in GROUPS])
+        self._floors = np.array([(0.0, group.calm**2) for group in GROUPS])
 
     def _signals(self, theta: Floats) -> Floats:
         signals = np.vstack([loop.residuals(theta * self.units) for loop in self._loops]) / self._spans
         return np.fmax(np.fmin(signals, _LOST), -_LOST)
 
-    def squares(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Each group's mean squared error, and its mean squared command change, in ranges."""
+    def squares(self, theta: Floats) -> Floats:
+        """The mean squared error and command change, in ranges, (group, 2)."""
         squares = self._means @ self._signals(theta) ** 2
-        return squares[:, : self._n_outputs].mean(axis=1), squares[:, self._n_outputs :].mean(axis=1)
+        return np.column_stack([part.mean(axis=1) for part in np.hsplit(squares, self._counts[:1])])
 
     def logarithm(self, theta: Floats) -> float:
         """The logarithm of the cost, without its ridge."""
-        errors, changes = self.squares(theta)
-        return float(self._shares @ np.log(errors) + np.sum(changes / self._allowances))
+        return float(np.sum(self._shares * np.log(self.squares(theta) + self._floors)))
 
     def holds(self) -> bool:
         """Whether the starting law keeps every run from being lost."""
         return bool((np.abs(self._signals(self.start)) < _LOST).all())
 
     def cost(self, theta: Floats) -> float:  # noqa: D102
+        # Relative to the cost at some earlier point, since the trainer takes a tiny cost for an exact fit.
         with np.errstate(over="ignore"):
-            return float(np.exp(self.logarithm(theta) + self.ridge @ (theta - self.centre) ** 2))
+            return float(np.exp(self.logarithm(theta) - self._level + self.ridge @ (theta - self.centre) ** 2))
 
     def _weights(self, theta: Floats) -> Floats:
-        p, m = self._n_outputs, len(self._spans) - self._n_outputs
-        by_group = np.column_stack([self._shares / self.squares(theta)[0] / p, 1 / self._allowances / m])
-        return np.repeat(np.sqrt(self._means.T @ by_group), [p, m], axis=1)
+        by_group = self._shares / (self.squares(theta) + self._floors) / self._counts
+        return np.repeat(np.sqrt(self._means.T @ by_group), self._counts, axis=1)
 
     def residuals(self, theta: Floats) -> Floats:  # noqa: D102
         return self._signals(theta) * self._weights(theta)
@@ -127,6 +128,7 @@ class Cost(Objective):
             change = 1 / np.fmax(effects, 1.0) / self.units
             self.units, self.ridge = self.units * change, self.ridge * change**2
             self.start, self.centre = self.start / change, self.centre / change
+            self._level = self.logarithm(self.start)
             trained = levenberg_marquardt(self, iterations, _TOLERANCE, damping=1e-2)
             self.start = trained.theta
             stalled, again = not trained.history[-1] < (1 - _HEADWAY) * trained.history[0], stalled

@@ -21,7 +21,7 @@ from cerebel.support.errors import InputError
 
 MOST_CHANNELS = 4
 _LEAST_NOISE = 5e-4  # of an output's range: a loop tuned with no noise at all would amplify it without bound
-_SLACK = 0.05  # of a logged range: a smaller excess is not worth a note
+_SLACK = 0.08  # of a logged range: a smaller excess is not worth a note
 
 
 @dataclass(frozen=True, eq=False)

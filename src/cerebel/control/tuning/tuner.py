@@ -132,7 +132,7 @@ class _Setting:
         """The cheapest law, if it follows the reference clearly better than the PID and costs less too."""
         trials, rival = [self.trial(law, preview) for law in laws], self.trial(pid, 0)
         best = min(trials, key=lambda trial: trial.logarithm(trial.start))
-        error, rival_error = (trial.squares(trial.start)[0][GROUPS.index(USUAL)] for trial in (best, rival))
+        error, rival_error = (trial.squares(trial.start)[GROUPS.index(USUAL), 0] for trial in (best, rival))
         cheaper = best.logarithm(best.start) < rival.logarithm(rival.start)
         return best.law if cheaper and error < _WORTHWHILE * rival_error else None
 
