@@ -74,7 +74,7 @@ class Trial:
     def risk(self) -> float:
         """The error to expect on new data: the held-out error together with the folds' disagreement."""
         variance = np.var(self.probes, axis=0, ddof=1).mean() if len(self.probes) > 1 else 0.0
-        return float(np.sqrt(self.error**2 + variance))
+        return float(np.sqrt(self.error**2 + 0.5 * variance))
 
     @property
     def merit(self) -> float:

@@ -63,16 +63,21 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Terms:
-    """A sum of physical terms, each a product of up to ``degree`` features. More ``caution`` gives fewer."""
+    """A sum of physical terms, each a product of up to ``degree`` features. More ``caution`` gives fewer.
+
+    A ``restart`` chooses its terms on a random part of the rows, which gives an ensemble different members.
+    """
 
     degree: int = 1
     caution: float = 2.0
     derivatives: bool = False
+    restart: int = 0
     family: str = "terms"
 
     def __str__(self) -> str:
         products = ("", ", pair products", ", triple products")[self.degree - 1]
-        return f"terms: physical features{', derivatives' * self.derivatives}{products}, caution {self.caution:g}"
+        parts = f"{', derivatives' * self.derivatives}{products}, caution {self.caution:g}"
+        return f"terms: physical features{parts}" + f", subset {self.restart}" * bool(self.restart)
 
     @property
     def lineage(self) -> Hashable:
@@ -80,14 +85,23 @@ class Terms:
         return self.degree, self.derivatives
 
     def neighbours(self) -> Iterator["Terms"]:
-        """More and fewer terms, and longer products."""
-        yield replace(self, caution=min(8.0, 2 * self.caution))
+        """More and fewer terms, other rows, and longer products."""
         yield replace(self, caution=max(0.25, self.caution / 2))
+        yield replace(self, caution=min(8.0, 2 * self.caution))
+        yield from (replace(self, restart=restart) for restart in (1, 2))
         yield replace(self, degree=min(3, self.degree + 1))
 
 
-def openers(families: tuple[str, ...], timed: bool) -> list[Estimate | Terms]:
-    """The first of each family to try, cheapest first."""
-    terms = [Terms(degree, derivatives=derivatives) for degree in (1, 2) for derivatives in (False, True)[: 1 + timed]]
+def first_terms(timed: bool) -> list[Terms]:
+    """The sums of terms to try first. Derivatives need a log with time."""
+    return [
+        Terms(degree, caution, derivatives)
+        for degree, caution in [(1, 2.0), (2, 1.0)]
+        for derivatives in (False, True)[: 1 + timed]
+    ]
+
+
+def first_estimates(families: tuple[str, ...]) -> list[Estimate]:
+    """The first of each family to try, smallest first."""
     estimates = [Estimate(family, size) for family in families for size in _FIRST_SIZES.get(family, ())]
-    return [*(terms if "terms" in families else []), *sorted(estimates, key=lambda estimate: estimate.size)]
+    return sorted(estimates, key=lambda estimate: estimate.size)

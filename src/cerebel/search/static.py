@@ -1,5 +1,7 @@
 """The search for a model whose outputs depend on its inputs alone."""
 
+import operator
+
 import numpy as np
 
 from cerebel.logs import Dataset
@@ -53,14 +55,17 @@ class StaticContest:
         self.budget = settings.budget(len(searched))
 
     def stages(self) -> list[Stage]:  # noqa: D102
-        first = recipes.openers(self.families, timed=len(self.signals) > self.n_inputs)
+        terms = recipes.first_terms(timed=len(self.signals) > self.n_inputs) if "terms" in self.families else []
+        estimates, neighbours = recipes.first_estimates(self.families), operator.methodcaller("neighbours")
+        share = 0.45 if terms and estimates else float(bool(terms))
         return [
-            Stage("Linear model", 0.0, lambda _: [Estimate("linear")], lambda _: []),
-            Stage("Nonlinear models", 1.0, lambda _: first, lambda recipe: recipe.neighbours()),
+            Stage("Linear model", 0.0, lambda _: [Estimate("linear")], neighbours),
+            Stage("Physical terms", share, lambda _: terms, neighbours),
+            Stage("Networks", 1.0 - share, lambda _: estimates, neighbours),
         ]
 
     def attempt(self, candidate: Estimate | Terms) -> Trial:  # noqa: D102
-        fits, work, allowance = [], 0.0, self.budget / 5 / len(self.folds)
+        fits, work, allowance = [], 0.0, self.budget / 8 / len(self.folds)
         for fold, (kept, _) in enumerate(self.folds):
             fit, spent = self._fit(candidate, kept, fold, allowance)
             work += spent
@@ -91,7 +96,7 @@ class StaticContest:
         inputs, targets = self.values[rows, : self.n_inputs], self.outputs[rows]
         width = self.n_classes or targets.shape[1]
         size = (self.n_inputs + 1) * width + recipe.size * _parameters_per_unit(recipe, self.n_inputs, width)
-        each = 3e-4 + 1e-9 * (len(rows) * width * size * (4 + size / 60) + size**3 / 15)
+        each = 3e-4 + 1e-9 * (len(rows) * width * size * (1.5 + size / 150) + size**3 / 30)
         if recipe.size and allowance < _FEWEST_ITERATIONS * each and not (self.settings.model and recipe.size <= 4):
             return None, 0.0
         if recipe.size:
@@ -115,7 +120,10 @@ class StaticContest:
         count = len(self.signals) if recipe.derivatives else self.n_inputs
         features = self.roles.features(self.signals[:count], self.values[rows, :count])
         sample = rows[:: -(-len(rows) // _SELECTION_ROWS)]
-        each = 2e-4 + 1e-9 * len(sample) * (200 + len(features) ** min(recipe.degree, 2) / 7)
+        if recipe.restart:
+            stretches, rng = np.array_split(sample, 12), np.random.default_rng([self.settings.seed, recipe.restart])
+            sample = np.concatenate([stretches[i] for i in np.sort(rng.choice(12, 8, replace=False))])
+        each = 2e-4 + 1e-9 * len(sample) * (100 + len(features) ** min(recipe.degree, 2) / 16)
         targets = self.outputs[sample].T
         most = min(
             _MOST_TERMS,
