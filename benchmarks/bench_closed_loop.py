@@ -32,7 +32,7 @@ def arm_step(t, x, torque, params):
 
 
 def law(state, reference, q):
-    """The computed-torque PID. Its state is the last angles, the speeds, the integrals, and which joints were free."""
+    """The computed-torque PID, with its next state."""
     last, speed, integral, free = state.reshape(4, 2)
     speed = speed + 0.25 * ((q - last) / H - speed)
     error = reference[:2] - q
@@ -95,9 +95,9 @@ def run(data):
         ["the same, loaded from its file", speed(loaded), "", ""],
     ]
     method = (
-        "The two-joint arm under its computed-torque PID, with one RK4 step a millisecond and no noise, on one core and "
-        f"after compilation. python-control {control.__version__} runs the same equations in NumPy, as two connected "
-        "systems and as one."
+        "The two-joint arm under its computed-torque PID, with one RK4 step a millisecond and no noise, on one core "
+        f"and after compilation. python-control {control.__version__} runs the same equations in NumPy, as two "
+        "connected systems and as one."
     )
     columns = ["Simulator", "Steps per second", "cerebel is faster by", "Largest difference in angle (rad)"]
     return [Table("Closed-loop simulation", method, columns, rows)]

@@ -100,7 +100,7 @@ def compiled(function: Function, signature: Any) -> Any:
 @functools.lru_cache(maxsize=256)
 def _compile(function: Function, signature: Any, frozen: bytes | None) -> Any:
     checked = functools.partial(numba.njit, nogil=True, error_model="numpy", boundscheck=True)
-    dispatcher = kernel(function) if frozen is None else checked(function)
+    dispatcher: Any = kernel(function) if frozen is None else checked(function)
     try:
         dispatcher.compile(signature)
     except (NumbaError, TypeError) as error:

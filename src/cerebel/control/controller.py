@@ -17,7 +17,7 @@ from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Law:
     """A function, and the numbers that it works on.
 
@@ -41,9 +41,11 @@ class Law:
     networks: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
-        self.parameters = checks.each("The law's parameters", self.parameters, np.size(self.parameters))
-        self.state = checks.each("The law's state", self.state, np.size(self.state))
-        self.networks = tuple(map(static_network, self.networks))
+        vars(self).update(
+            parameters=checks.each("The law's parameters", self.parameters, np.size(self.parameters)),
+            state=checks.each("The law's state", self.state, np.size(self.state)),
+            networks=tuple(map(static_network, self.networks)),
+        )
 
     @classmethod
     def of_network(cls, network: Network, state: ArrayLike) -> "Law":
@@ -59,7 +61,7 @@ def static_network(source: Any) -> Network:
     return network
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Controller:
     """Maps references and measurements to commands, once every ``sample_time`` seconds.
 
@@ -91,15 +93,19 @@ class Controller:
     description: str = ""
 
     def __post_init__(self) -> None:
-        self.references, self.measured = checks.channels(self.references), checks.channels(self.measured)
-        self.commands = checks.channels(self.commands)
-        if not self.commands:
+        if not (commands := checks.channels(self.commands)):
             raise InputError("A controller needs at least one command.")
-        self.sample_time = checks.positive("The sample time", self.sample_time)
-        self.preview, self.lag = checks.whole("preview", self.preview), checks.whole("lag", self.lag)
-        self.limits = checks.bounds(self.limits, len(self.commands))
         rates = np.inf if self.rate_limits is None else self.rate_limits
-        self.rate_limits = checks.each("rate_limits", rates, len(self.commands), endless=True)
+        vars(self).update(
+            references=checks.channels(self.references),
+            measured=checks.channels(self.measured),
+            commands=commands,
+            sample_time=checks.positive("The sample time", self.sample_time),
+            limits=checks.bounds(self.limits, len(commands)),
+            rate_limits=checks.each("rate_limits", rates, len(commands), endless=True),
+            preview=checks.whole("preview", self.preview),
+            lag=checks.whole("lag", self.lag),
+        )
         if not (self.rate_limits > 0).all():
             raise InputError(f"rate_limits must be positive, not {self.rate_limits.tolist()}.")
 

@@ -32,6 +32,6 @@ def external(like: Controller, init: Any, step: Any, state_bytes: int) -> Contro
         for i in range(len(command)):
             command[i] = np.nan if refused else result[i]
 
-    law = Law(compiled_c)
-    law.state = start  # bytes of a C struct, which need not read as finite doubles
+    law = Law(compiled_c, state=np.zeros(len(start)))
+    law.state[:] = start  # bytes of a C struct, which need not read as finite doubles
     return replace(like, law=law, limits=None, rate_limits=None, description=f"{like.description}, in C")

@@ -134,8 +134,7 @@ def _actuate(plant: Process, k: int, commands: Floats, before: Floats, u: Floats
             u[i] += plant.disturbance[k, i]
 
 
-@intrinsic
-def _borrowed(typing_context: Any, value: Any) -> Any:
+def _without_counts(typing_context: Any, value: Any) -> Any:
     """The same arrays, in any nest of tuples, without their reference counts. The caller must keep them alive.
 
     Counting references as arrays pass to plants and laws would cost more than a small plant does.
@@ -146,12 +145,14 @@ def _borrowed(typing_context: Any, value: Any) -> Any:
             array = context.make_array(kind)(context, builder, item)
             array.meminfo = array.meminfo.type(None)
             return array._getvalue()
-        if isinstance(kind, types.BaseTuple):
-            for i, member in enumerate(kind):
-                item = builder.insert_value(item, strip(context, builder, member, builder.extract_value(item, i)), i)
+        for i, member in enumerate(getattr(kind, "types", ())):
+            item = builder.insert_value(item, strip(context, builder, member, builder.extract_value(item, i)), i)
         return item
 
     return value(value), lambda context, builder, signature, given: strip(context, builder, value, given[0])
+
+
+_borrowed: Any = intrinsic(_without_counts)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """What a controller drives: a short Python function, or a fitted model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from cerebel.support.arrays import Floats, Ints
 from cerebel.support.errors import InputError, unknown_name
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Plant:
     """A system to simulate. ``dataclasses.replace`` gives a variant without compiling again.
 
@@ -38,45 +38,51 @@ class Plant:
         Where the actuators saturate: (low, high), or one pair for each input.
     feedthrough
         Whether a row's outputs are read after that row's input has acted, as in a model with lag 0.
+    start, values, sensed
+        Derived: ``x`` at the start, ``p``, and the states that are outputs if there is no ``measure``.
     """
 
     dynamics: Function | Network
     states: Mapping[str, float]
     inputs: Any
     outputs: Any = None
-    parameters: Mapping[str, ArrayLike] | None = None
+    parameters: Mapping[str, ArrayLike] = field(default_factory=dict)
     measure: Function | None = None
     limits: Any = None
     discrete: bool = False
     sample_time: float | None = None
     feedthrough: bool = False
+    start: Floats = field(init=False, repr=False)
+    values: Floats = field(init=False, repr=False)
+    sensed: Ints = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.states, Mapping) or not isinstance(self.parameters or {}, Mapping):
+        if not isinstance(self.states, Mapping) or not isinstance(self.parameters, Mapping):
             raise InputError("A plant's states and parameters are mappings from names to values.")
-        self.inputs = checks.channels(self.inputs)
-        self.outputs = checks.channels(self.states if self.outputs is None else self.outputs)
-        if not (self.inputs and self.outputs):
+        inputs = checks.channels(self.inputs)
+        outputs = checks.channels(self.states if self.outputs is None else self.outputs)
+        if not (inputs and outputs):
             raise InputError("A plant needs at least one input and one output.")
-        checks.channels(self.inputs + self.outputs)
-        self.limits = checks.bounds(self.limits, len(self.inputs))
-        self.start = checks.each("The starting state", list(self.states.values()), len(self.states))
-        values = [np.ravel(value) for value in (self.parameters or {}).values()]
-        self.values: Floats = np.concatenate([[], *values])
-        self._places = dict(zip(self.parameters or {}, np.cumsum([0, *map(len, values)]), strict=False))
-        self.sensed = _positions("state", [] if self.measure else [c.name for c in self.outputs], list(self.states))
+        checks.channels(inputs + outputs)
+        vars(self).update(
+            inputs=inputs,
+            outputs=outputs,
+            limits=checks.bounds(self.limits, len(inputs)),
+            start=checks.each("The starting state", list(self.states.values()), len(self.states)),
+            values=np.concatenate([[], *map(np.ravel, self.parameters.values())]),
+            sensed=_positions("state", [] if self.measure else [c.name for c in outputs], list(self.states)),
+        )
 
     def place(self, parameter: str) -> int:
         """Where a parameter starts in ``p``."""
-        if parameter not in self._places:
-            raise unknown_name("parameter", parameter, self._places)
-        return int(self._places[parameter])
+        before = _positions("parameter", [parameter], list(self.parameters))[0]
+        return sum(map(np.size, list(self.parameters.values())[:before]))
 
     def with_parameters(self, **values: ArrayLike) -> "Plant":
         """The same plant with other values for some parameters."""
         for name in values:
             self.place(name)
-        return replace(self, parameters={**(self.parameters or {}), **values})
+        return replace(self, parameters={**self.parameters, **values})
 
     @classmethod
     def from_model(cls, model: Model, state: ArrayLike | None = None, limits: ArrayLike | None = None) -> "Plant":

@@ -55,7 +55,7 @@ class Run:
     @property
     def time(self) -> Floats:
         """Seconds, (rows,)."""
-        return np.arange(len(self.commands)) * self.controller.sample_time
+        return np.asarray(np.arange(len(self.commands)) * self.controller.sample_time)
 
     @property
     def errors(self) -> Floats:

@@ -21,7 +21,7 @@ from cerebel.support.errors import InputError
 _NO_COLUMNS = np.empty((0, 0))
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Scenario:
     """A plant, a reference and the conditions of a run. Every controller that runs in it meets the same noise.
 
@@ -63,14 +63,14 @@ class Scenario:
     command: ArrayLike | None = None
     bound: float = 1e12
     seed: int = 0
+    _prepared: dict[tuple[Any, ...], Floats] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.plant, Model):
-            self.plant = Plant.from_model(self.plant)
+            vars(self).update(plant=Plant.from_model(self.plant))
         if not isinstance(self.plant, Plant):
             raise InputError(f"Expected a Plant or a fitted Model, not {self.plant!r}. Wrap a function in Plant.")
-        self.seed = checks.whole("The seed", self.seed)
-        self._prepared: dict[tuple[Any, ...], Floats] = {}
+        checks.whole("The seed", self.seed)
 
     def run(self, controller: Controller) -> Run:
         """Drive the plant through the reference. A run that blows up stops there; see ``Run.failed_at``."""

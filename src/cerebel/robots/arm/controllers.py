@@ -16,6 +16,7 @@ SETTLED = slice(round(2.0 / SAMPLE_TIME), None)
 ROUNDS = 8
 _WIRING: dict[str, Any] = {"sample_time": SAMPLE_TIME, "measured": ANGLES, "commands": TORQUES, "limits": LIMITS}
 _WEIGHT_BOUND = 5.0
+_RECIPE: dict[str, Any] = {"frogs": 150, "groups": 30, "group_iter": 5, "step": 3.0, "leap": 1.0, "straight": True}
 
 
 def pid() -> Controller:
@@ -80,7 +81,6 @@ def train_by_frogs(
     def report(intermediate_result: OptimizeResult) -> None:
         progress("Training the network by frog leaping", intermediate_result.nit, ROUNDS)
 
-    recipe = {"frogs": 150, "groups": 30, "group_iter": 5, "step": 3.0, "leap": 1.0, "straight": True} | options
     bounds = [(-_WEIGHT_BOUND, _WEIGHT_BOUND)] * (2 * units.n_outputs)
     return optimize.sfla(
         lambda frogs: np.fromiter(run_tasks(cost, frogs.T), float),
@@ -89,7 +89,7 @@ def train_by_frogs(
         max_iter=ROUNDS,
         callback=report,
         vectorized=True,
-        **recipe,
+        **(_RECIPE | options),
     )
 
 
@@ -100,4 +100,5 @@ def train_by_regression(units: Network, training: Scenario) -> Floats:
     explained = nominal_model().evaluate(wanted[:, [0, 1, 2, 3, 2, 3, 4, 5]])
     activity = units.evaluate(np.hstack([run.measured[SETTLED], wanted]))
     ridge = 1e-4 * len(activity) * np.eye(units.n_outputs)
-    return np.linalg.solve(activity.T @ activity + ridge, activity.T @ (run.commands[SETTLED] - explained)).T
+    missed = run.commands[SETTLED] - explained
+    return np.asarray(np.linalg.solve(activity.T @ activity + ridge, activity.T @ missed).T)

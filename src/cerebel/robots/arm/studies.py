@@ -36,7 +36,7 @@ def training_studies(
     """Train again for each value of each setting. ``usual`` is the training with the paper's choices."""
     studies = []
     for setting, (title, chosen, values) in SETTINGS.items():
-        rows = []
+        rows: list[list[float]] = []
         for value in values:
             progress(f"Study: {title.lower()}", len(rows), len(values))
             options: dict[str, Any] = {"neurons": 10, setting: value}

@@ -33,7 +33,8 @@ def run(seed: int = 0, *, progress: Progress = no_progress, path: Any = None, st
     Each random kind of variation is drawn 5 times on the paper's path and once on a user's, or 20 with ``studies``.
     """
     reference = references.paper_reference() if path is None else references.through(read_path(path, "xy", "m"))
-    random, fits = np.random.default_rng(seed), {}
+    random = np.random.default_rng(seed)
+    fits: dict[str, training.Fit] = {}
     for name, sample in {"kinematic": training.kinematic_samples, "dynamic": training.dynamic_samples}.items():
         progress("Training the networks by GRO", len(fits), 2)
         fits[name] = training.train(sample(random), sample(random), seed)

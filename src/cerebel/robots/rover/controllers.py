@@ -13,13 +13,14 @@ from cerebel.support.arrays import Floats
 
 POSE_GAINS = np.array([2.0, 100.0, 2.0])
 _LIMITS = (-MOST_TORQUE, MOST_TORQUE)
-_BIAS, _INERTIA, _COUPLING, _ROUGHNESS, _ERROR, _AXIS_STATES = range(6)
-# For v and for w: kp, the rates of the bias and of the weights, the caution, and the roughness's memory in seconds.
-# They were searched for the least peak error on separate draws from the testing ranges.
-_ADAPTIVE_GAINS = np.array([[0.7, 6.0, 0.25, 0.0, 1.0], [0.067, 13.0, 0.25, 22.0, 0.5]])
-_SOFT_POSE_GAINS = np.array([2.0, 30.0, 0.63])  # a stiff outer loop would undo the caution
+# Each axis of the adaptive law keeps its three weights, and then these.
+_WEIGHTS, _ROUGHNESS, _LAST_ERROR, _AXIS_STATES = 3, 3, 4, 5
+# For v and for w: kp, each weight's rate, and the forgetting. These and the softer pose gains were searched for the
+# least peak error, on separate draws from the testing ranges.
+_ADAPTIVE_GAINS = np.array([[0.7, 6.0, 0.25, 0.25, 0.0], [0.057, 16.0, 0.25, 0.25, 8000.0]])
+_SOFT_POSE_GAINS = np.array([2.0, 35.0, 0.5])
 _USUAL = 0.01  # the size of accelerations and couplings on the paper's path
-_SMALL_ERROR = 1e-3
+_ROUGHNESS_SECONDS, _SMOOTH = 0.5, 5e-5
 
 
 def _two_loops(law: Law, description: str, kinematic: Network | None = None) -> Controller:
@@ -56,10 +57,10 @@ def adaptive() -> Controller:
     For each of v and w, a linear unit gives half the sum or difference of the torques from the wanted acceleration and
     the coupling (w^2 or v w), and learns from the speed's error e:
 
-        u = kp e + W . H;   W' = kp rates (e - caution roughness sign(W . H)) H;   H = (1, acceleration, coupling)
+        u = kp e + W . H;   W <- (W + h kp rates e H) / (1 + forgetting roughness);   H = (1, acceleration, coupling)
 
-    The roughness is the recent mean of |change in e|. It is large only where the robot's response to torque keeps
-    changing. The unit then settles for a little less torque, since a sudden lightness would turn it into overshoot.
+    The roughness is the recent mean of |change in e|, beyond what smooth driving gives. It appears where the robot
+    changes from one row to the next. The weights would then only add noise, so the unit forgets them.
     """
     law = Law(_adaptive, np.concatenate([_SOFT_POSE_GAINS, _ADAPTIVE_GAINS.ravel()]), np.zeros(2 * _AXIS_STATES))
     description, signals = "Kanayama's law over an adapting inverse model", POSE + SPEEDS
@@ -69,15 +70,13 @@ def adaptive() -> Controller:
 def _adaptive(reference: Any, measured: Any, p: Floats, state: Any, command: Any, networks: Any) -> None:
     targets = kanayama_speeds(reference[0], measured, p)
     for i in range(2):
-        own, (kp, bias_rate, weight_rate, caution, memory) = state[i * _AXIS_STATES :], p[3 + 5 * i : 8 + 5 * i]
+        own, gains = state[i * _AXIS_STATES :], p[3 + 5 * i :]
         error, wanted = targets[i] - measured[3 + i], reference[1, 3 + i] - reference[0, 3 + i]
-        acceleration, coupling = wanted / (SAMPLE_TIME * _USUAL), reference[0, 4 - i] * reference[0, 4] / _USUAL
-        learned = own[_BIAS] + own[_INERTIA] * acceleration + own[_COUPLING] * coupling
-        own[_ROUGHNESS] = own[_ROUGHNESS] + SAMPLE_TIME / memory * (abs(error - own[_ERROR]) - own[_ROUGHNESS])
-        own[_ERROR] = error
-        lesson = SAMPLE_TIME * kp * (error - caution * own[_ROUGHNESS] * np.tanh(learned / (kp * _SMALL_ERROR)))
-        own[_BIAS] = clip(own[_BIAS] + bias_rate * lesson, -MOST_TORQUE, MOST_TORQUE)
-        own[_INERTIA] = clip(own[_INERTIA] + weight_rate * lesson * acceleration, -MOST_TORQUE, MOST_TORQUE)
-        own[_COUPLING] = clip(own[_COUPLING] + weight_rate * lesson * coupling, -MOST_TORQUE, MOST_TORQUE)
-        command[i] = kp * error + learned
+        features = 1.0, wanted / (SAMPLE_TIME * _USUAL), reference[0, 4 - i] * reference[0, 4] / _USUAL
+        own[_ROUGHNESS] += SAMPLE_TIME / _ROUGHNESS_SECONDS * (abs(error - own[_LAST_ERROR]) - own[_ROUGHNESS])
+        own[_LAST_ERROR], command[i] = error, gains[0] * error
+        for j in range(_WEIGHTS):
+            learned = own[j] + SAMPLE_TIME * gains[0] * gains[1 + j] * error * features[j]
+            own[j] = clip(learned / (1 + gains[4] * np.fmax(own[_ROUGHNESS] - _SMOOTH, 0.0)), -MOST_TORQUE, MOST_TORQUE)
+            command[i] += own[j] * features[j]
     command[0], command[1] = command[0] + command[1], command[0] - command[1]

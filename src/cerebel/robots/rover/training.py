@@ -41,9 +41,11 @@ def kinematic_samples(random: np.random.Generator) -> Samples:
 def dynamic_samples(random: np.random.Generator) -> Samples:
     """The change in (v, w) over one row, then (v, w), and the random torques that made it, on a new robot each time."""
     speeds, torques = _speeds(random, _SAMPLES), random.uniform(-MOST_TORQUE, MOST_TORQUE, (2, _SAMPLES))
-    robots = random.uniform(*TRAINING_RANGES, (_SAMPLES, 4)).T
-    midway = speeds + SAMPLE_TIME / 2 * np.array(accelerations(*speeds, torques, robots))
-    return np.vstack([SAMPLE_TIME * np.array(accelerations(*midway, torques, robots)), speeds]).T, torques.T
+    robots = random.uniform(TRAINING_RANGES[0], TRAINING_RANGES[1], (_SAMPLES, 4)).T
+    midway = speeds + SAMPLE_TIME / 2 * np.array(accelerations(speeds[0], speeds[1], torques, robots))
+    return np.vstack(
+        [SAMPLE_TIME * np.array(accelerations(midway[0], midway[1], torques, robots)), speeds]
+    ).T, torques.T
 
 
 def train(training: Samples, test: Samples, seed: int) -> Fit:
