@@ -7,6 +7,7 @@ from cerebel.export.c.host import host_compiler
 from cerebel.report.run import run_report
 from cerebel.robots.vacuum.chip import FLASH_BYTES, RAM_BYTES, try_on_chip
 from cerebel.robots.vacuum.driving import controller
+from cerebel.robots.vacuum.learning import modes
 from cerebel.robots.vacuum.missions import Mission, score
 
 
@@ -20,6 +21,14 @@ def test_best_avoids_obstacles_and_covers_as_much_as_its_teacher(outcome):
     assert best["avoidance_rate"] >= 0.98
     assert best["falls"] == 0
     assert best["coverage"] >= 0.95 * teacher["coverage"] > 0.75
+
+
+def test_best_never_reverses_a_spin(outcome):
+    policy = outcome.files["best_policy.json"]
+    rows = np.random.default_rng(0).uniform(0, 0.1, (2000, len(policy.inputs)))
+    for last_turn in (-0.3, 0.3):
+        rows[:, policy.input_names.index("last_turn")] = last_turn
+        assert -np.sign(last_turn) not in modes(policy.network, rows)
 
 
 def test_a_blind_robot_hits_what_it_meets_but_never_falls(outcome):

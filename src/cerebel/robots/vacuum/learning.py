@@ -1,19 +1,20 @@
 """Learning a policy from the teacher: the paper's pipeline, and ours."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from cerebel.control import Controller
+from cerebel.control import Controller, call, clip, trace
 from cerebel.models.kernel_pca import LandmarkKernelPCA
 from cerebel.models.mlp import MLP, MLPClassifier
 from cerebel.models.model import Model
 from cerebel.models.screening import CorrelationScreen
 from cerebel.models.sfcm import SFCMNetwork
-from cerebel.network import Graph, Network
-from cerebel.robots.vacuum.driving import INPUTS, controller, inputs_during
+from cerebel.network import Graph, Network, chain
+from cerebel.robots.vacuum.driving import INPUTS, controller, inputs_during, positive
 from cerebel.robots.vacuum.missions import Mission
 from cerebel.robots.vacuum.robot import RANGES, SWITCHES, TOP_SPEED, WHEELS
 from cerebel.robots.vacuum.teacher import SPINNING, straight_on, teacher
@@ -24,7 +25,7 @@ _LESSON_SECONDS = 60.0
 _CORRECTIONS = 2
 _NEAR = 0.05  # metres
 _CAUTION = 1.5  # driving on must beat each spin by these log-odds
-_DARING = 0.008  # metres added to every range, which gives back the floor that this caution would leave unswept
+_DARING = 0.006  # metres added to every range, which gives back the floor that this caution would leave unswept
 _TO_SPEED_AND_TURN = np.array([[0.5, -0.5], [0.5, 0.5]])
 _RANGES, _SWITCHES = slice(len(RANGES)), slice(len(RANGES), len(RANGES) + len(SWITCHES))
 _LAST_TURN, _WANDER = -2, -1
@@ -101,13 +102,18 @@ def _steering_features() -> Network:
 
 
 def _join(chooser: MLPClassifier, steering: MLP, caution: float = 0.0, daring: float = 0.0) -> Network:
-    """Make one policy of the two."""
-    graph = Graph(len(INPUTS))
-    inputs = graph.scale(graph.inputs, 1.0, [daring * (channel in RANGES) for channel in INPUTS])
+    """Make one policy of the two. A spin keeps its direction: in a tight spot the classifier could dither for good."""
+
+    def decide(inputs: Any, networks: Any) -> list[Any]:
+        inputs[_RANGES] += daring
+        right, drive, left = call(networks, 0, inputs)
+        speed, turn = call(networks, 1, inputs)
+        spins = positive(np.fmax(left, right) + caution - drive)
+        last = inputs[_LAST_TURN]
+        direction = np.sign(clip(left - right, -1.0, 1.0) + 2 * np.sign(last) * positive(np.abs(last) - SPINNING))
+        speed, turn = (1 - spins) * speed, (1 - spins) * turn + spins * TOP_SPEED * direction
+        return [clip(wheel, -TOP_SPEED, TOP_SPEED) for wheel in (speed - turn, speed + turn)]
+
     scorer = replace(chooser.network_, outputs=chooser.network_.layer("choose").inputs)
-    scores = graph.call(scorer, graph.call(_mode_features(), inputs))
-    mode = graph.scale(graph.add("argmax", graph.scale(scores, 1.0, [0.0, -caution, 0.0])), 1.0, -1.0, name="mode")
-    steered = graph.call(steering.network_, graph.call(_steering_features(), inputs))
-    driven = graph.combine("multiply", graph.scale(graph.function("abs", mode), -1.0, 1.0), steered)
-    wheels = graph.affine([*driven, *mode], [[1.0, -1.0, -TOP_SPEED], [1.0, 1.0, TOP_SPEED]])
-    return graph.build(graph.clip(wheels, -TOP_SPEED, TOP_SPEED))
+    networks = [chain(_mode_features(), scorer), chain(_steering_features(), steering.network_)]
+    return trace(decide, len(INPUTS), networks=networks)
