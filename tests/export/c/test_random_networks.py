@@ -1,13 +1,14 @@
 """Any network must give C that agrees with Python, compiles cleanly, and survives every input."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cerebel.export import to_c
 from cerebel.export.c.floating import float_files
-from cerebel.export.c.host import Compiled
 from cerebel.network import Graph
 from cerebel.network.layers import ARRAY_NAMES, OPERATIONS
 from cerebel.network.memberships import PARAMETER_COUNTS
@@ -99,19 +100,21 @@ def test_every_kind_of_layer_in_every_arithmetic(first, model_of, run_program):
     model = model_of(graph.build([graph.affine(y, random.normal(size=(1, len(y)))) for y in results]))
     share = 0.995 if JUMPS & set(steps) else 1.0
     plain, narrow, wide = to_c(model, "f"), to_c(model, "q", fixed=True), to_c(model, "q", fixed=True, tolerance=2e-4)
-    paired = Compiled(plain.subject, "p", float_files(plain.subject, "p", paired=True), fixed=False)
+    paired = replace(plain, files=float_files(plain.subject, "f", paired=True))
     for compiled, tolerance in [
         (plain.compile(), 1e-5),
-        (paired, 1e-5),
+        (paired.compile(), 1e-5),
         (narrow.compile(), 1e-3),
         (wide.compile(), 3e-4),
     ]:
         assert_agrees(model, compiled, tolerance, share)
-    run_program([plain, narrow], STATIC, "c++" if first % 8 else "c")
+    run_program([paired, wide], STATIC, "c++" if first % 8 else "c")
 
 
-@settings(max_examples=10)
+@settings(max_examples=8)
 @given(st.lists(st.sampled_from(STEPS), min_size=1, max_size=4), st.integers(0, 2**32), st.sampled_from(["c", "c++"]))
+@example(["sign", "abs", "gaussmf"], 222, "c")
+@example(["sign", "divide"], 264, "c")
 def test_static(model_of, run_program, steps, seed, language):
     model = model_of(random_network(steps, seed))
     plain, fixed, share = to_c(model, "f"), to_c(model, "q", fixed=True), 0.99 if JUMPS & set(steps) else 1.0
@@ -120,8 +123,9 @@ def test_static(model_of, run_program, steps, seed, language):
     run_program([plain, fixed], STATIC, language)
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(st.lists(st.sampled_from(sorted(set(STEPS) - JUMPS)), max_size=3), st.integers(0, 2**32), st.integers(1, 5))
+@example(["exp", "abs", "trapmf", "distance"], 91, 2)
 def test_with_state(model_of, run_program, steps, seed, n_states):
     model = model_of(random_network(steps, seed, n_states))
     plain, fixed = to_c(model, "f"), to_c(model, "q", fixed=True)

@@ -19,7 +19,7 @@ def distance(slots: Slots, layer: Layer) -> list[Form]:
     forms = slots.stored(layer.inputs)
     centres, gains = np.broadcast_arrays(layer["centres"], layer["gains"])
     centres = centres - [form.constant for form in forms]
-    moving = np.array([bool(form.terms) for form in forms]) & gains.any(axis=0)
+    moving = np.array([np.ptp(form.bounds) for form in forms]) * np.abs(gains).max(axis=0) > 1e-9
     fixed_part = ((gains * centres)[:, ~moving] ** 2).sum(axis=1)
     if not moving.any():
         return [Form({}, part) for part in fixed_part]

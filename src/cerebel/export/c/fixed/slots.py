@@ -53,10 +53,14 @@ class Slots:
     def multiples(self, slots: Ints, limit: float = WIDE) -> tuple[list[Cell], Floats]:
         """Read slots as integers that are zero where the value is, giving also what each integer's step stands for."""
         distinct = list(dict.fromkeys(slots))
-        units = [self.forms[slot].unit or np.abs(self.range(slot)).max() / limit or 1.0 for slot in distinct]
+        units = [self._fine_unit(slot) or np.abs(self.range(slot)).max() / limit or 1.0 for slot in distinct]
         cells = self.store([self.forms[s].in_steps(u) for s, u in zip(distinct, units, strict=True)], WIDE + 1)
         order = [distinct.index(slot) for slot in slots]
         return [cells[i] for i in order], np.array(units)[order]
+
+    def _fine_unit(self, slot: int) -> float | None:
+        form = self.forms[slot]
+        return form.unit if form.unit and form.only_term[0].size >= NARROW - 1 else None
 
     def comparable(self, slots: Ints) -> list[str]:
         """Read slots as multiples of one step."""

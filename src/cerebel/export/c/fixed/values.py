@@ -65,8 +65,11 @@ class Form:
     @property
     def unit(self) -> float | None:
         """The weight, if it is simply a positive multiple of one cell."""
-        weight = self.only_term[1] if len(self.terms) == 1 else 0.0
-        return weight if abs(self.constant) < weight / 4 else None
+        if len(self.terms) != 1:
+            return None
+        cell, weight = self.only_term
+        # A constant well below the rounding of a fine cell is nothing; beside a sign or a class number, it counts.
+        return weight if abs(self.constant) < weight * min(0.25, cell.size / 2**24) else None
 
 
 def weighted_sum(forms: Iterable[Form], weights: Iterable[float], bias: float = 0.0) -> Form:

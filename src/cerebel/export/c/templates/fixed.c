@@ -25,6 +25,7 @@ static inline int32_t $square16(int32_t x) {
     return (top * (x - 64 * top)) >> 4;
 }
 
+/* Leaves room to sum thousands of squares. */
 static int64_t $square32(int32_t x) {
     return ((int64_t)x * x) >> 10;
 }
