@@ -42,7 +42,8 @@ def run(
     paper = Model(as_network(pipeline), INPUTS, WHEELS, description="Screening, kernel PCA and an SFCM network")
     policies = {"paper": paper, "best": fit_best(taught, training, progress)}
 
-    drivers, trials = _drivers(policies), {}
+    drivers = _drivers(policies)
+    trials: dict[str, Trial] = {}
     for name, driver in drivers.items():
         progress("Cleaning", len(trials), len(drivers))
         trials[name] = _trial(driver, missions)

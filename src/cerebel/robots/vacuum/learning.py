@@ -82,7 +82,7 @@ def _eventful(rows: Floats) -> Bools:
     return np.asarray(near | spinning | rows[:, _SWITCHES].any(axis=1))
 
 
-def _sample(rows: Floats, weights: Floats, count: int, random: np.random.Generator) -> Floats:
+def _sample(rows: Floats, weights: np.ndarray, count: int, random: np.random.Generator) -> Floats:
     return random.choice(rows, count, replace=False, p=weights / weights.sum())
 
 

@@ -1,5 +1,7 @@
 """The robot as a plant: a disc on two wheels, with its sensors."""
 
+from typing import Any
+
 import numpy as np
 from scipy import ndimage
 
@@ -41,7 +43,7 @@ def robot_in(room: Room, pose: tuple[float, float, float]) -> Plant:
     cells = np.subtract(pose[:2], room.corner)[::-1, None] / room.cell
     gap = ndimage.map_coordinates(room.clearance, cells, order=1)[0] - RADIUS
     states = dict(zip(("x", "y", "heading", "gap", "fallen"), (*pose, gap, 0.0), strict=True))
-    plan = {"drop": room.drop, "cell": room.cell, "corner": room.corner, "shape": room.free.shape}
+    plan: dict[str, Any] = {"drop": room.drop, "cell": room.cell, "corner": room.corner, "shape": room.free.shape}
     return Plant(
         _move,
         states,
