@@ -31,9 +31,9 @@ def run_on_cluster(work: Callable[[Any], Any], tasks: Iterable[Any], address: st
             for task in tasks:
                 pending.append(client.submit(_perform, shared, cloudpickle.dumps(task), pure=False))
                 if len(pending) > ahead:
-                    yield _collect(distributed, pending.popleft(), address)
+                    yield _collect(pending.popleft(), address)
             while pending:
-                yield _collect(distributed, pending.popleft(), address)
+                yield _collect(pending.popleft(), address)
         except (CancelledError, distributed.comm.CommClosedError) as error:
             raise InputError(f"Lost the Dask scheduler at {address} before the work was done.") from error
         except distributed.KilledWorker as error:
@@ -58,10 +58,10 @@ def _wait_for_threads(client: Any, address: str) -> int:
     return max(1, sum(client.nthreads().values()))
 
 
-def _collect(distributed: Any, future: Any, address: str) -> Any:
+def _collect(future: Any, address: str) -> Any:
     while not future.done():
         try:
-            distributed.wait(future, timeout=CONNECT_SECONDS)
+            future.exception(timeout=CONNECT_SECONDS)
         except TimeoutError:
             _wait_for_threads(future.client, address)
     return pickle.loads(future.result())

@@ -96,7 +96,7 @@ def test_a_hand_written_plant_may_branch(monkeypatch):
     def valve(t, x, u, p, out):
         out[0] = (2.0 if u[0] > 0 else 1.5) * u[0] - x[0]
 
-    monkeypatch.setattr(learning, "ROUNDS", (1, 0))
+    monkeypatch.setattr(learning, "ROUNDS", (1, 1))
     plant = Plant(valve, {"flow": 0.0}, "opening")
     result = cerebel.tune(plant, waves(47, 60), (-1, 1), sample_time=0.1, noise=0.004, preview=2)
     learned, plain = (simulate(plant, c, waves(55), noise=0.004) for c in (result.controller, result.pid))

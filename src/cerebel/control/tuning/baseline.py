@@ -1,9 +1,10 @@
-"""Tuning the PID: frog leaping over signs and decades, then Levenberg-Marquardt."""
+"""Tuning the PID: frog leaping over signs and decades, then a simplex search, then Levenberg-Marquardt."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy.optimize import linear_sum_assignment, minimize
 
 from cerebel.control.laws.pid import open_loop
 from cerebel.control.simulation import simulate
@@ -15,13 +16,28 @@ from cerebel.network.objective import Free
 from cerebel.optimize import sfla
 from cerebel.support.arrays import Bools, Floats
 
-_EVALUATIONS_PER_LOOP = 500
+_EVALUATIONS_PER_LOOP = 400
+_STRIDE = 0.12
 _SOFTENINGS = 0.85 ** np.arange(10)
 # Decades of kp (whose sign is searched too), and of the integral, derivative and filter times in rows.
 _DECADES = np.array([(-1.5, 2.5), (-0.5, 3.0), (-1.0, 2.3), (-1.0, 1.5)])
 
 
-def pairings(problem: Problem, rows: int) -> list[Floats]:
+@dataclass(frozen=True)
+class Search:
+    """Where one search looks: a pairing with its likely ``signs``, and a ``band`` of the derivative times' range."""
+
+    signs: Floats
+    band: tuple[float, float]
+
+
+def searches(problem: Problem, rows: int) -> list[Search]:
+    """Split the search. Weak and strong derivative action make separate valleys, and one search finds only one."""
+    edges = np.linspace(0, 1, 5 if len(problem.inputs) * len(problem.outputs) == 1 else 3)
+    return [Search(signs, band) for signs in _pairings(problem, rows) for band in pairwise(edges)]
+
+
+def _pairings(problem: Problem, rows: int) -> list[Floats]:
     """The ways to close the loops that are worth a search, each (n_inputs, n_outputs) with the likely signs.
 
     With as many inputs as outputs, each command gets one output: the pairs that respond most, soon or in the end.
@@ -49,23 +65,25 @@ def _step_response(problem: Problem, command: int, rows: int) -> Floats:
     return np.clip((runs[0] - runs[1]) / problem.output_span, -3.0, 3.0)
 
 
-def tune_pid(problem: Problem, cases: list[Case], signs: Floats, rng: np.random.Generator) -> tuple[float, Gains]:
-    """Find the gains for one pairing, giving the logarithm of their cost too."""
-    loops, count = signs != 0, np.count_nonzero(signs)
-    guess = np.concatenate([0.3 * signs[loops], np.full(3 * count, 0.5)])
+def tune_pid(problem: Problem, cases: list[Case], search: Search, rng: np.random.Generator) -> tuple[float, Gains]:
+    """Find the gains for one search, giving the logarithm of their cost too."""
+    loops, count = search.signs != 0, int(np.count_nonzero(search.signs))
+    bounds = np.repeat([(-1, 1), (0, 1), search.band, (0, 1)], count, axis=0)
+    guess = np.concatenate([0.3 * search.signs[loops], bounds[count:].mean(axis=1)])
     # The search needs every hard run, but few usual ones, and one variant, on which all go side by side.
     few = [case for i, case in enumerate(cases) if case.group != USUAL or i % 5 == 0]
     alike = [replace(case, scenario=replace(case.scenario, plant=problem.variants[0])) for case in few]
     rough = pid_cost(problem, _decode(guess, loops), alike)
-    best = sfla(
-        lambda x: rough.logarithm(_decode(x, loops).values),
-        [(-1, 1)] * count + [(0, 1)] * (3 * count),
-        x0=guess,
-        seed=rng,
-        max_evals=_EVALUATIONS_PER_LOOP * count,
-        groups=4 + 2 * count,
-    )
-    gains = _decode(best.x, loops)
+    budget = _EVALUATIONS_PER_LOOP * count
+
+    def score(x: Floats) -> float:
+        return rough.logarithm(_decode(x, loops).values)
+
+    best = sfla(score, bounds, x0=guess, seed=rng, max_evals=budget, groups=4 + 2 * count).x
+    # Friction and limits roughen the cost, so that slopes alone would stop short of the bottom of its valley.
+    simplex = best - np.eye(len(best) + 1, len(best), k=-1) * _STRIDE * np.sign(best - 0.5)
+    options = {"initial_simplex": simplex, "maxfev": budget // 2, "adaptive": True, "xatol": 0.005, "fatol": 0.005}
+    gains = _decode(minimize(score, best, method="Nelder-Mead", bounds=[(-1, 1)] * len(best), options=options).x, loops)
     fine = pid_cost(problem, gains, cases)
     # Another variant may ring with those gains, and ringing has no useful slope to follow.
     gains = min(map(gains.softened, _SOFTENINGS), key=lambda softer: fine.logarithm(softer.values))

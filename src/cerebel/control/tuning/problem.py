@@ -136,6 +136,7 @@ def pose(
         noise, doubt = _logged_noise(subject) if noise is None else noise, _doubt(subject)
     else:
         plant, variants, doubt = subject, [subject], 0.0
+        bounds = checks.bounds(np.clip(bounds, plant.limits[:, :1], plant.limits[:, 1:]), n_inputs)
         inputs = tuple(Channel.covering(c.name, pair, c.unit) for c, pair in zip(plant.inputs, bounds, strict=True))
         outputs = tuple(map(_ranged, plant.outputs, rows.T))
     deviations = checks.each("noise", 0.0 if noise is None else noise, n_outputs, least=0)

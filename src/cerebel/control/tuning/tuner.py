@@ -144,10 +144,9 @@ class _Setting:
 
 
 def _tune_pid(problem: Problem, seed: int, run: Any) -> tuple[_Setting, Gains]:
-    """Search each pairing of commands with outputs. Ask less of the PID only if it cannot hold the plant at all."""
+    """Keep the best of the searches. Ask less of the PID only if it cannot hold the plant at all."""
     rows = run_length(problem.reference)
-    pairings = baseline.pairings(problem, rows)
-    tasks = list(enumerate(pairings if len(pairings) > 1 else 2 * pairings))
+    tasks = list(enumerate(baseline.searches(problem, rows)))
     for severity in _SEVERITIES:
         setting = _Setting(problem, seed, rows, severity)
         gains = min(run("Tuning the PID", partial(_search, setting), tasks), key=lambda found: found[0])[1]
@@ -160,7 +159,8 @@ def _tune_pid(problem: Problem, seed: int, run: Any) -> tuple[_Setting, Gains]:
 
 
 def _pinned(problem: Problem, commands: Floats) -> list[str]:
-    shares = np.mean((commands <= problem.limits[:, 0]) | (commands >= problem.limits[:, 1]), axis=0)
+    room = np.minimum(commands - problem.limits[:, 0], problem.limits[:, 1] - commands)
+    shares = np.mean(room < 0.02 * problem.command_span, axis=0)
     return [
         f"{channel.name} is at a limit for {share:.0%} of the reference, which may ask more than the plant can give."
         for channel, share in zip(problem.inputs, shares, strict=True)
@@ -168,7 +168,7 @@ def _pinned(problem: Problem, commands: Floats) -> list[str]:
     ]
 
 
-def _search(setting: _Setting, task: tuple[int, Floats]) -> tuple[float, Gains]:
+def _search(setting: _Setting, task: tuple[int, baseline.Search]) -> tuple[float, Gains]:
     return baseline.tune_pid(setting.problem, setting.cases(_SEARCH), task[1], setting.rng(_SEARCH, task[0]))
 
 
