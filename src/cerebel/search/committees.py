@@ -11,6 +11,7 @@ from cerebel.search.contest import Trial
 from cerebel.support.arrays import Floats
 
 _POOL = 16
+_STEADINESS = 0.012  # for each doubling of the members: a single winner owes more of its score to luck
 
 
 @dataclass(frozen=True)
@@ -58,5 +59,5 @@ def _median(members: tuple[Trial, ...], error_of: Callable[[Floats], float]) -> 
         probes=np.median([member.probes for member in members], axis=0),
         error=error_of(predictions),
         n_parameters=sum(member.n_parameters for member in members),
-        charge=max(member.charge for member in members),
+        charge=float(np.mean([member.charge for member in members]) - _STEADINESS * np.log2(len(members))),
     )

@@ -37,7 +37,7 @@ class Settings:
 
     def budget(self, n_rows: int) -> float:
         """The work to spend on so many rows."""
-        return self.effort * 22.0 * max(n_rows / 1000, 0.5) ** 0.6
+        return self.effort * 28.0 * max(n_rows / 1000, 1.0) ** 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class Trial:
     def risk(self) -> float:
         """The error to expect on new data: the held-out error together with the folds' disagreement."""
         variance = np.var(self.probes, axis=0, ddof=1).mean() if len(self.probes) > 1 else 0.0
-        return float(np.sqrt(self.error**2 + 0.5 * variance))
+        return float(np.sqrt(self.error**2 + variance))
 
     @property
     def merit(self) -> float:
@@ -99,7 +99,7 @@ class Contest(Protocol):
     Attributes
     ----------
     held_rows
-        The rows that trials predict, with all records laid end to end.
+        The rows that trials predict, with all records laid end to end. A row may come twice.
     budget
         The work that the search may spend.
     horizon

@@ -16,7 +16,7 @@ from cerebel.search import folds
 from cerebel.search.contest import Settings, Stage, Trial, relative_error
 from cerebel.search.instability import growth_rate
 from cerebel.search.proposals import MODELS, Entry, Proposals
-from cerebel.support.arrays import Floats
+from cerebel.support.arrays import Floats, Ints
 from cerebel.support.errors import InputError, unknown_name
 
 _DEFAULT_WARMUP = 20
@@ -29,7 +29,8 @@ _RUNAWAY = 4.0  # a nonlinear model has diverged once it goes this many times fa
 class DynamicContest:
     """Fits structures on free-run error, and scores them on stretches whose outputs they never saw.
 
-    A scored run starts where its record does and is never corrected, so slow drift counts in full.
+    Each stretch is scored twice. One run starts where its record does, so that slow drift counts in full; the other
+    starts just before the stretch, so that a model which magnifies the noise in its first rows is found out.
     """
 
     blends = True
@@ -57,30 +58,38 @@ class DynamicContest:
             )
         self.unstable, self.horizon = unstable, horizon or (_horizon_for(growth_rate(signals)) if unstable else None)
         self.proposals = Proposals(signals, self.warmup, settings.model, unstable)
-        self.runs = self._scored_runs()
-        scored = self.runs.rows[self.runs.bounds[1:] - 1] if self.horizon else self.runs.rows
         held_out = folds.held_out(signals.pieces, folds.folds_for(signals.n_rows))
+        self.runs = self._runs_ahead(self.horizon) if self.horizon else self._free_runs(held_out)
+        scored = self.runs.rows[self.runs.bounds[1:] - 1] if self.horizon else self.runs.rows
         self.kept = [signals.hiding(np.intersect1d(rows, self.runs.rows)) for rows in held_out]
         self._held = [np.flatnonzero(np.isin(scored, rows)) for rows in held_out]
         self.held_rows = np.concatenate([scored[held] for held in self._held])
         self.probe = self._probe()
         self.budget = settings.budget(signals.n_rows)
 
-    def _scored_runs(self) -> Segments:
-        if not self.horizon:
-            return self.signals.segments(self.warmup, self.signals.longest)
-        runs = self.signals.segments(
-            self.warmup, self.horizon, stride=1 + self.horizon * self.signals.n_rows // 500_000
+    def _free_runs(self, held_out: list[Ints]) -> Segments:
+        whole, startable = (
+            self.signals.segments(self.warmup, self.signals.longest),
+            self.signals.rows_with_history(self.warmup),
         )
-        full = runs.lengths == self.horizon
+        folds_rows = [np.intersect1d(rows, startable) for rows in held_out]
+        stretches = [
+            part for rows in folds_rows for part in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(part)
+        ]
+        starts, lengths = [part[0] for part in stretches], [len(part) for part in stretches]
+        return replace(whole, starts=np.array([*starts, *whole.starts]), lengths=np.array([*lengths, *whole.lengths]))
+
+    def _runs_ahead(self, horizon: int) -> Segments:
+        runs = self.signals.segments(self.warmup, horizon, stride=1 + horizon * self.signals.n_rows // 500_000)
+        full = runs.lengths == horizon
         if full.sum() < 10:
-            raise InputError(f"The log's unbroken stretches are too short for a horizon of {self.horizon} rows.")
+            raise InputError(f"The log's unbroken stretches are too short for a horizon of {horizon} rows.")
         return replace(runs, starts=runs.starts[full], lengths=runs.lengths[full])
 
     def _probe(self) -> Segments:
         """New inputs of the same kind: the log's own, backwards, from where it starts."""
         runs, signals = self.runs, self.signals
-        first = runs.starts[0]
+        first = runs.starts.min()
         lead_in = np.arange(first - self.warmup, first)
         rows = np.concatenate([lead_in, signals.rows[::-1][: signals.longest]])
         return Segments(
@@ -163,7 +172,9 @@ class DynamicContest:
     def refit(self, trial: Trial) -> Network:  # noqa: D102
         start, plan = self._most_typical(trial), self._plan(trial.candidate)
         affordable = self.budget / 6 / fitting.iteration_work(start.network, self.whole.n_rows)
-        plan = replace(plan, max_iter=int(np.clip(affordable, 8, 3 * plan.max_iter)), tol=plan.tol / 3)
+        # Only new data earns more training than was validated.
+        most = plan.max_iter * self.whole.n_rows / (3 * self.signals.n_rows if plan.cautious else self.signals.n_rows)
+        plan = replace(plan, max_iter=int(np.clip(affordable, 8, most)))
         fit = fitting.refine_initialiser(fitting.refine(start, self.whole, plan), self.whole, plan)
         return (start if self._runs_away(fit) else fit).finished(self.whole)
 

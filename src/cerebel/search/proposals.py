@@ -113,8 +113,8 @@ class Proposals:
             yield from (entry.changed(**more), entry.changed(**less))[: 1 + (s.states > 1)]
         else:
             yield entry.changed(**more | {"states": 0})
-            yield entry.changed(input_lags=2 * s.input_lags)
             yield entry.changed(delays=tuple(max(0, d - 1) for d in s.delays), input_lags=s.input_lags + 1)
+            yield entry.changed(input_lags=2 * s.input_lags)
             yield entry.changed(delays=tuple(d + 1 for d in s.delays), input_lags=less["input_lags"])
             yield entry.changed(output_lags=s.output_lags - 1)
             yield entry.changed(input_lags=s.input_lags - 1)
@@ -188,8 +188,8 @@ class Proposals:
         for trial in linear_trials:
             s = trial.candidate.structure
             if any(s.integrating) and s.output_lags == s.input_lags == 1 and trial.error < 3 * linear_trials[0].error:
-                for extra in [(), (Knots(),), (Cubic(2),)]:
-                    yield trial.candidate.changed(terms=tuple(sorted((Friction(), *extra), key=str)))
+                for terms in [(Friction(),), (Friction(2),), (Friction(), Knots())]:
+                    yield trial.candidate.changed(terms=terms)
                 return
 
     def nonlinear_neighbours(self, entry: Entry) -> Iterator[Entry]:
@@ -209,7 +209,7 @@ class Proposals:
         random = bool(s.sensor_units or kinds & {Tanh, Cubic, Rules})
         others = [replace(entry, cautious=not entry.cautious), replace(entry, restart=entry.restart + random), shrunk]
         return filter(
-            self._allowed, [grown, *reshaped[:2], *added[:1], *others[:2], *added[1:], *reshaped[2:], others[2]]
+            self._allowed, [grown, *reshaped[:3], *added[:1], *others[:2], *added[1:], *reshaped[3:], others[2]]
         )
 
 

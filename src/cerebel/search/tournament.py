@@ -15,6 +15,7 @@ from cerebel.support.parallel import Progress, run_tasks
 
 _BATCH = 8  # fixed, so that the path of the search does not depend on the number of cores
 _LEADERS = 3
+_BEHIND = 0.7  # a line with twice the best one's error is given up
 
 
 @dataclass
@@ -49,7 +50,10 @@ class Tournament:
     def _proposals(stage: Stage, trials: list[Trial]) -> Iterable[Any]:
         """The leaders' neighbours in turn, so that no one line takes the whole budget."""
         leaders = sorted((trial for trial in trials if np.isfinite(trial.error)), key=lambda trial: trial.merit)
-        turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in best_of_each_lineage(leaders)[:_LEADERS]))
+        leaders = [
+            trial for trial in best_of_each_lineage(leaders)[:_LEADERS] if trial.merit < leaders[0].merit + _BEHIND
+        ]
+        turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in leaders))
         return (candidate for candidate in chain.from_iterable(turns) if candidate is not None)
 
     def _untried(self, candidates: Iterable[Any], limit: float) -> list[Any]:
@@ -85,7 +89,7 @@ class Tournament:
         if settings.model not in (None, "linear"):
             return [trial for trial in ranked if trial.candidate.family != "linear"] or ranked
         if settings.model is None and self.contest.blends:
-            most_members = 9 if settings.effort > 1 else 5
+            most_members = 3 if settings.effort < 1 else 7 if settings.effort == 1 else 11
             ranked += list(committees(ranked, self.contest.error_of, most_members, settings.max_params or np.inf))
         return sorted(ranked, key=lambda trial: trial.merit)
 

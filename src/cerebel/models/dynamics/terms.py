@@ -11,6 +11,7 @@ import numpy as np
 from cerebel.network import Graph
 from cerebel.support.arrays import Floats, Ints
 
+_FASTEST = 8.0  # spreads of speed
 _HEADROOM = 2.0  # polynomials and rules extrapolate this far beyond the data, and then hold
 
 
@@ -89,12 +90,6 @@ class _Sized:
 
 
 @dataclass(frozen=True)
-class _Fixed:
-    def resized(self, factor: float) -> Self:
-        return self
-
-
-@dataclass(frozen=True)
 class Tanh(_Sized):
     """W2 tanh(W1 z + b): any smooth shape."""
 
@@ -136,25 +131,41 @@ class Rules(_Sized):
 
 
 @dataclass(frozen=True)
-class Friction(_Fixed):
-    """W tanh(g v): Coulomb friction, a sign that is as sharp as the data asks for."""
+class Friction:
+    """W tanh(g v): Coulomb friction, a sign that is as sharp as the data asks for.
+
+    Each size adds to it: 2, viscous friction that differs with the direction, |v|; 3, a wider sign, for Stribeck's dip.
+    """
+
+    size: int = 1
 
     def add(self, site: Site) -> Ints:  # noqa: D102
-        return site.mix(
-            site.graph.function("tanh", site.graph.scale(site.speeds, 20.0, name="sharpness", learned=True))
-        )
+        graph, speeds = site.graph, site.speeds
+        signs = [
+            graph.scale(speeds, gain, name="sharpness", learned=True) for gain in (20.0, 3.0)[: 1 + (self.size > 2)]
+        ]
+        features = [graph.function("tanh", np.concatenate(signs))]
+        if self.size > 1:
+            features.append(graph.function("abs", graph.clip(speeds, -_FASTEST, _FASTEST, name="bound")))
+        return site.mix(np.concatenate(features))
+
+    def resized(self, factor: float) -> "Friction":  # noqa: D102
+        return Friction(int(np.clip(self.size + np.sign(factor - 1), 1, 3)))
 
     def __str__(self) -> str:
-        return "friction"
+        return ("friction", "asymmetric friction", "Stribeck friction")[self.size - 1]
 
 
 @dataclass(frozen=True)
-class Knots(_Fixed):
+class Knots:
     """W clip(u): a piecewise-linear input map, for an actuator's dead zone and saturation."""
 
     def add(self, site: Site) -> Ints:  # noqa: D102
         low, high = np.quantile(site.inputs.samples, [[0.35, 0.12], [0.65, 0.88]], axis=0).reshape(2, -1)
         return site.mix(site.graph.clip(np.tile(site.inputs.slots, 2), low, high, name="knots", learned=True))
+
+    def resized(self, factor: float) -> "Knots":  # noqa: D102
+        return self
 
     def __str__(self) -> str:
         return "input map"
