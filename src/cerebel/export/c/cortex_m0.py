@@ -106,7 +106,8 @@ def measure(export: CExport) -> Cost:
     rows, history = trial.inputs[:_ROWS], trial.history
     if formats:
         rows, history = formats.inputs.integers(rows), formats.history(1).integers(history)
-    rows, history = (values.astype(np.int16 if formats else np.float32) for values in (rows, history))
+    dtype = "int16" if formats else "float32"
+    rows, history = rows.astype(dtype), history.astype(dtype)
     words = network.n_states * (2 if export.arithmetic == "paired float" else 1)
     state = [np.zeros(words, np.int32)] if words else []
     if state:
