@@ -35,7 +35,8 @@ class Record:
 
 
 RECORDS = [
-    Record("Silverbox: multisine; arrow (mV)", "sysid/silverbox", "input_V", "output_V", 50, 1e3, "0.20; 0.26", "0.301; 0.26", ("test", "test_arrow")),
+    Record("Silverbox: multisine; arrow (mV)", "sysid/silverbox", "input_V", "output_V", 50, 1e3,
+           "0.20; 0.26", "0.301; 0.26", ("test", "test_arrow")),
     Record("Cascaded tanks (V)", "sysid/cascaded_tanks", "pump_V", "level_V", 50, 1, "0.25", "0.33; 0.19 with physics"),
     Record("EMPS (mm)", "sysid/emps", "motor_voltage_V", "position_m", 20, 1e3, "2.6", "2.64"),
     Record("Hydraulic actuator", "sysid/hydraulic_actuator", "valve_opening", "oil_pressure", 20, 1, "0.33", "0.67"),

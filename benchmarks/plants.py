@@ -97,6 +97,29 @@ def valve_and_vessel(rng, rows):
     return measured(rng, u, integrate(slope, u, 2))
 
 
+def overflow(rng, rows):
+    """Two vessels that seldom fill to the brim, with a wandering inflow that the log does not show."""
+    u = smooth_noise(rng, rows, 0.03)
+
+    def slope(x, c):
+        out = np.sqrt(x.clip(0.0))
+        rates = np.array([0.035 * (out[1] - out[0]), 0.045 * (max(0.75 + 0.45 * c, 0.0) - out[1])])
+        return np.where(x > [0.9, 1.1], rates.clip(max=0.0), rates)
+
+    y = integrate(slope, np.r_[np.zeros(150), u + 0.04 * smooth_noise(rng, rows, 0.01)], 2, 2)[150:]
+    return measured(rng, u, y, 0.01)
+
+
+def ringing_valve(rng, rows):
+    """A lightly damped pressure whose damping grows with the valve's opening, in a log with few distinct moves."""
+    u = second_order(np.repeat(rng.uniform(-1, 1, rows), rng.integers(20, 90, rows))[:rows], 0.25, 1.0)
+
+    def slope(x, c):
+        return np.array([x[1], 0.05 * (np.tanh(2.5 * c) - x[0]) - (0.025 + 0.25 * max(c, 0) ** 2) * x[1]])
+
+    return measured(rng, u, integrate(slope, u + 0.08 * smooth_noise(rng, rows, 0.1), 2, 2))
+
+
 def closed_loop(rng, rows):
     """A servo with friction, whose position integrates, logged under a PD controller."""
     target, noise = steps(rng, rows, 50), 0.002 * rng.normal(size=rows)
@@ -111,4 +134,4 @@ def closed_loop(rng, rows):
 
 
 PLANTS = [delay, resonance, coloured_noise, dead_zone, backlash, wiener_hammerstein, curved_sensor, pendulum]
-PLANTS += [friction, valve_and_vessel, closed_loop]
+PLANTS += [friction, valve_and_vessel, overflow, ringing_valve, closed_loop]

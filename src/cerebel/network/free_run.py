@@ -61,7 +61,9 @@ class Segments:
         history, start, n = self.histories(network.warmup), network.initialiser, self.bounds[-1]
         state = start.evaluate(history) if start else np.zeros((len(history), network.n_states))
         outputs, states = np.empty((n, network.n_outputs)), np.empty((n, network.n_states * keep_states))
-        runs.run_segments(network.code, network.parameters, self.inputs, self.starts, self.bounds, state, outputs, states)
+        runs.run_segments(
+            network.code, network.parameters, self.inputs, self.starts, self.bounds, state, outputs, states
+        )
         return outputs, states
 
 
@@ -92,7 +94,7 @@ class FreeRunError(Objective):
         scored = ~np.isnan(segments.outputs[rows])
         self._targets = np.where(scored, segments.outputs[rows], 0.0)
         self._weights = scored * (1.0 if segments.weights is None else segments.weights[rows])
-        self.n_residuals = max(1, np.count_nonzero(self._weights))
+        self.n_residuals = max(1, int(np.count_nonzero(self._weights)))
         self._segment_at = np.full(len(rows), -1)
         self._segment_at[segments.bounds[:-1]] = np.arange(len(segments.starts))
         self._plan_sensitivities()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cerebel.network.kernels.derivatives import differentiate
-from cerebel.network.network import Network, as_rows
+from cerebel.network.network import Network, one_row
 from cerebel.support.arrays import Floats, Ints
 
 NOTHING = np.arange(0)
@@ -39,6 +39,6 @@ def linearise(network: Network, inputs: ArrayLike, state: ArrayLike = ()) -> tup
     """Give A, B, C, D such that, near one point, dx+ = A dx + B du and dy = C dx + D du."""
     n, seeds = network.n_states, np.concatenate([network.next_state, network.outputs])
     by = np.concatenate([network.state_slots, np.arange(network.n_inputs)])
-    point = as_rows([inputs], network.n_inputs), as_rows([state], n)
+    point = one_row(inputs, network.n_inputs), one_row(state, n)
     slopes = Differentiator(network, seeds, by=by)(network.parameters, *point)[:, :, 0]
     return slopes[:n, :n], slopes[:n, n:], slopes[n:, :n], slopes[n:, n:]

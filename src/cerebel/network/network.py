@@ -178,7 +178,7 @@ class Network:
         rows = as_rows(inputs, self.n_inputs)
         if not np.isfinite(rows).all():
             raise not_finite(rows)
-        now = np.zeros((1, self.n_states)) if state is None else as_rows([state], self.n_states).copy()
+        now = np.zeros((1, self.n_states)) if state is None else one_row(state, self.n_states)
         outputs, states = np.empty((len(rows), self.n_outputs)), np.empty((len(rows), self.n_states * keep_states))
         bounds = np.array([0, len(rows)])
         runs.run_segments(self.code, self.parameters, rows, bounds[:1], bounds, now, outputs, states)
@@ -193,6 +193,11 @@ def as_rows(values: ArrayLike, width: int) -> Floats:
     if rows.ndim != 2 or rows.shape[1] != width:
         raise InputError(f"Expected rows of {width} values, but got an array shaped {rows.shape}.")
     return rows
+
+
+def one_row(values: ArrayLike, width: int) -> Floats:
+    """Copy one row of values as (1, width)."""
+    return as_rows(np.array(values, dtype=np.float64).reshape(1, -1), width)
 
 
 def not_finite(rows: Floats) -> InputError:

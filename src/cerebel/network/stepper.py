@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cerebel.network.kernels import runs
-from cerebel.network.network import Network, as_rows, not_finite
+from cerebel.network.network import Network, not_finite, one_row
 from cerebel.support.arrays import Floats
 from cerebel.support.errors import InputError
 
@@ -20,7 +20,7 @@ class Stepper:
     def __init__(self, network: Network, state: ArrayLike | None = None) -> None:
         self._code, self._parameters, self._workspace = network.code, network.parameters, runs.workspace(network.code)
         self._shape, self._outputs = (network.n_inputs,), np.empty(network.n_outputs)
-        self._state = np.zeros(network.n_states) if state is None else as_rows([state], network.n_states)[0].copy()
+        self._state = np.zeros(network.n_states) if state is None else one_row(state, network.n_states)[0]
 
     @property
     def state(self) -> Floats:

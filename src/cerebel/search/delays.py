@@ -21,7 +21,7 @@ def estimate_delays(signals: Signals, longest: int) -> tuple[int, ...]:
         return (1,) * n_inputs
     structure = Structure((1,) * n_inputs, (False,) * n_outputs, min(lags, _MOST_OUTPUT_LAGS), lags)
     table = np.hstack([linear.lag_regressors(structure, signals, signals.outputs, rows), signals.outputs[rows]])
-    triangle = np.linalg.qr(table - table.mean(axis=0), mode="r")
+    triangle = np.asarray(np.linalg.qr(table - table.mean(axis=0), mode="r"))
     regressors, targets = triangle[:, :-n_outputs], triangle[:, -n_outputs:]
 
     def surprise(dropped: np.ndarray) -> float:

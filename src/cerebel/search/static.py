@@ -30,7 +30,7 @@ class StaticContest:
     A fit is a network from ``signals``: the inputs and, where the log has time, their differences.
     """
 
-    horizon = None
+    horizon: int | None = None
 
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self.settings, self.n_classes = settings, len(dataset.classes)

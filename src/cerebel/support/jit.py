@@ -56,7 +56,7 @@ def _source_hash(name: str) -> str:
     return digest.hexdigest()[:16]
 
 
-def _kernel_source(value: object) -> str:
+def _kernel_source(value: Any) -> str:
     """Name the module through which ``value`` could reach compiled code, if any."""
     if isinstance(value, ModuleType):
         return "" if hasattr(value, "__path__") else value.__name__

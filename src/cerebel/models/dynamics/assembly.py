@@ -45,7 +45,8 @@ def assemble(structure: Structure, signals: Signals, backbone: Backbone, rng: np
         )
         result = graph.combine("add", result, *(term.add(site) for term in structure.terms))
     if structure.saturating:
-        result = graph.clip(result, *np.quantile(samples, [0.005, 0.995], axis=0), name="limits", learned=True)
+        low, high = np.quantile(samples, [0.005, 0.995], axis=0)
+        result = graph.clip(result, low, high, name="limits", learned=True)
     graph.set_next(recurrent, np.concatenate([result, recurrent])[: len(recurrent)])
 
     outputs = result[:n_outputs].copy()

@@ -54,8 +54,8 @@ class DynamicEstimator(BaseEstimator, ABC):
         The fitted network in users' units, its cost at each iteration, and why training stopped.
     """
 
-    delay: ArrayLike = 1
-    integrate: ArrayLike = False
+    delay: Any = 1
+    integrate: Any = False
     friction: bool = False
     input_map: bool = False
     saturation: bool = False
@@ -89,7 +89,7 @@ class DynamicEstimator(BaseEstimator, ABC):
             raise InputError(f"Inputs have {[*map(len, inputs)]} rows, but outputs have {[*map(len, outputs)]}.")
         signals, n_inputs, n_outputs = Signals.of(inputs, outputs), inputs[0].shape[1], outputs[0].shape[1]
         delays, integrating = _each(self.delay, n_inputs, "delay"), _each(self.integrate, n_outputs, "integrate")
-        if not all(isinstance(delay, Integral) and delay >= 0 for delay in delays):
+        if not all(isinstance(delay, int) and delay >= 0 for delay in delays):
             raise InputError(f"A delay is a whole number of rows, 0 or more; got {self.delay}.")
         terms = (Friction(),) * self.friction + (Knots(),) * self.input_map
         structure = self._structure(delays, tuple(map(bool, integrating)), terms)
@@ -168,7 +168,7 @@ def _records(given: Any) -> list[Floats]:
     return [as_rows(array, arrays[0].size // len(arrays[0])) for array in arrays]
 
 
-def _each(setting: ArrayLike, count: int, name: str) -> tuple[Any, ...]:
+def _each(setting: Any, count: int, name: str) -> tuple[Any, ...]:
     if np.shape(setting) not in [(), (count,)]:
         raise InputError(f"{name} takes one value, or one for each of the {count} channels; got {setting}.")
     return tuple(np.broadcast_to(setting, count).tolist())

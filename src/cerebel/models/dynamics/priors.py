@@ -85,7 +85,8 @@ class Regularised(Objective):
         self, network: Network, shares: Sequence[tuple[Segments, float]], prior: Prior, evidence: float = np.inf
     ) -> None:
         free = [replace(part, ridge=0.0 * part.ridge) for part in (prior.own, prior.initialiser)]
-        self._errors, self._units = [], prior.units
+        self._errors: list[FreeRunError] = []
+        self._units = prior.units
         for runs, share in shares:
             with np.errstate(over="ignore", invalid="ignore"):
                 errors = (runs.simulate(network) - runs.outputs[runs.rows]).clip(-1e3, 1e3)

@@ -38,7 +38,7 @@ def exp(x: float) -> float:
     low = _C[0] + r * _C[1] + r2 * (_C[2] + r * _C[3])
     middle = _C[4] + r * _C[5] + r2 * (_C[6] + r * _C[7])
     high = _C[8] + r * _C[9] + r2 * (_C[10] + r * _C[11]) + r4 * _C[12]
-    return (low + r4 * (middle + r4 * high)) * _low_bits_as_exponent(shifted)
+    return (low + r4 * (middle + r4 * high)) * _low_bits_as_exponent(shifted)  # type: ignore[call-arg]
 
 
 @inlined

@@ -250,7 +250,7 @@ def _forward(code: Ints, p: Floats, v: Floats, rows: int) -> None:
             _distance(code, at, p, v, rows)
         elif kind == BLEND:
             _blend(code, at, p, v, rows)
-        elif kind == SOFTMIN or kind == NORMALISE:
+        elif kind in (SOFTMIN, NORMALISE):
             _share(code, at, v, rows, kind == SOFTMIN)
         else:
             _rarer_layer(code, at, p, v, rows)
