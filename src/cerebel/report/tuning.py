@@ -17,8 +17,9 @@ def tuning_page(result: Tuning) -> Page:
         f"RMS error of {channel.name}": f"{ratio:.0%} of the PID's"
         for channel, ratio in zip(controller.measured, ratios, strict=True)
     }
-    facts["Gain tolerated"] = f"{figures.lowest_gain:.2g} to {figures.highest_gain:.2g} times"
-    facts["Added delay tolerated"] = f"{figures.most_delay:.3g} s"
+    if np.isfinite(figures.most_delay):
+        facts["Gain tolerated"] = f"{figures.lowest_gain:.2g} to {figures.highest_gain:.2g} times"
+        facts["Added delay tolerated"] = f"{figures.most_delay:.3g} s"
     page.facts(facts).notes(result.notes, warning=True)
 
     page.section("Comparison").text(

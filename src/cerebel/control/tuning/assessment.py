@@ -34,6 +34,7 @@ class Figures:
         The time is NaN if it never does.
     lowest_gain, highest_gain, most_delay
         The factors on the commands, and the added seconds of delay, up to which that step still comes to rest.
+        They are NaN if it does not even without a change.
     """
 
     rms_error: Floats
@@ -90,6 +91,7 @@ def assess(problem: Problem, controller: Controller, cases: list[Case]) -> Asses
     def rests(gain: float = 1.0, delay: int = 0) -> bool:
         return comes_to_rest(problem, step_response(problem, controller, rows, gain, int(delay)))
 
+    unchanged = 1.0 if comes_to_rest(problem, step) else np.nan
     figures = Figures(
         _rms(tracking.errors),
         np.abs(tracking.errors).max(axis=0),
@@ -97,9 +99,9 @@ def assess(problem: Problem, controller: Controller, cases: list[Case]) -> Asses
         tracking.commands.std(axis=0),
         _rms(np.diff(tracking.commands, axis=0, prepend=tracking.commands[:1])),
         *_overshoot_and_settling(step),
-        _last_allowed(rests, 1 / GAINS_TRIED, 1.0),
-        _last_allowed(rests, GAINS_TRIED, 1.0),
-        _last_allowed(lambda delay: rests(delay=delay), DELAYS_TRIED, 0) * problem.sample_time,
+        unchanged * _last_allowed(rests, 1 / GAINS_TRIED, 1.0),
+        unchanged * _last_allowed(rests, GAINS_TRIED, 1.0),
+        unchanged * _last_allowed(lambda delay: rests(delay=delay), DELAYS_TRIED, 0) * problem.sample_time,
     )
     return Assessment(figures, tracking, step)
 

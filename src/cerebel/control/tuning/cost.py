@@ -19,6 +19,7 @@ from cerebel.network.training import levenberg_marquardt
 from cerebel.support.arrays import Floats
 
 _TOLERANCE, _HEADWAY = 1e-3, 0.02
+_EXACT = 1e-7
 _MOST_INFLUENCE = 10.0
 _LOST = 3.0  # ranges; a larger error counts as this, so that a loop which is lost later costs less
 
@@ -49,7 +50,7 @@ class Cost(Objective):
         self._means = np.hstack([_scored_rows(case) for batch in batches for case in batch])
         self._means /= self._means.sum(axis=1, keepdims=True)
         self._shares = np.array([(group.share, group.chatter_share) for group in GROUPS])
-        self._floors = np.array([(0.0, group.calm**2) for group in GROUPS])
+        self._floors = np.array([(_EXACT**2, group.calm**2) for group in GROUPS])
 
     def _signals(self, theta: Floats) -> Floats:
         signals = np.vstack([loop.residuals(theta * self.units) for loop in self._loops]) / self._spans

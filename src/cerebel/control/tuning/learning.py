@@ -22,6 +22,8 @@ def train(
     """Give the law with linear feedforward alone, and then with its units trained too, on what that leaves."""
     examples = [case.scenario.reference for case in cases if case.group == USUAL]
     examples += [_STEP_WEIGHT * case.scenario.reference for case in cases if case.group == STEPS]
+    # A reference may never move, as for a robot that only balances.
+    examples.append(np.outer(np.arange(len(examples[0])) > len(examples[0]) / 2, 0.01 * problem.output_span))
     laws = [learned_law(problem, gains, preview, reach, examples, rng)]
     for ridges, rounds in zip((_LINEAR, _LINEAR | _NONLINEAR), ROUNDS, strict=True):
         added = Free.of(laws[0], ridges)
