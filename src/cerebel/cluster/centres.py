@@ -16,7 +16,7 @@ def nearest_centre(rows: Floats, centres: Floats) -> tuple[Ints, Floats]:
     return labels.astype(np.int64), distances
 
 
-def sample_rows(rows: Floats, most: int, seed: Seed) -> Floats:
+def sample_rows(rows: np.ndarray, most: int, seed: Seed) -> np.ndarray:
     """Return all the rows, or a random ``most`` of them in their original order."""
     if len(rows) <= most:
         return rows

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -188,7 +188,7 @@ class Learner(NetworkEstimator):
             self._record([np.mean(targets**2), np.mean((core.evaluate(inputs) - targets) ** 2)], "solved directly")
         return core
 
-    def _record(self, history: Sequence[float], reason: str) -> None:
+    def _record(self, history: Sequence[SupportsFloat], reason: str) -> None:
         self.history_, self.stop_reason_, self.n_iter_ = np.array(history), reason, len(history) - 1
 
     def predict(self, X: ArrayLike) -> np.ndarray:

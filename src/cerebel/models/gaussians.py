@@ -65,7 +65,8 @@ def greedy_centres(inputs: Floats, targets: Floats, count: int, width: float, se
     units -= units.mean(axis=0)
     gram, moments = units.T @ units, units.T @ targets[rows]
     fresh, least = gram.diagonal().copy(), 1e-10 * gram.diagonal().max()
-    factor, chosen = np.zeros((count, len(candidates))), []
+    factor = np.zeros((count, len(candidates)))
+    chosen: list[int] = []
     while len(chosen) < count and (usable := fresh > least).any():
         best = int(np.where(usable, np.square(moments).sum(axis=1) / np.where(usable, fresh, 1.0), -1.0).argmax())
         along = (gram[best] - factor[:, best] @ factor) / np.sqrt(fresh[best])

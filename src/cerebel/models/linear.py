@@ -33,7 +33,8 @@ class Linear(Regressor):
         plane, x, y = linear_fit(inputs, targets, self.ridge), self._input_scaling, self._output_scaling
         weights = y.spread[:, None] * plane[:, :-1] * x.gain
         bias = y.centre + y.spread * plane[:, -1] - weights @ x.centre
-        self.coef_, self.intercept_ = (weights[0], bias[0]) if self._flat else (weights, bias)
+        self.coef_: Floats = weights[0] if self._flat else weights
+        self.intercept_: Floats = bias[0] if self._flat else bias
         graph = Graph(inputs.shape[1])
         return graph.build(graph.affine(graph.inputs, plane[:, :-1], plane[:, -1], name="output", learned=True))
 

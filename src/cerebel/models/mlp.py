@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
@@ -50,7 +49,7 @@ class _Perceptron(Trained):
 
     def _hidden_sizes(self) -> list[int]:
         sizes = np.ravel(self.hidden).tolist()
-        if not all(isinstance(size, Integral) and size >= 1 for size in sizes):
+        if not all(isinstance(size, int) and size >= 1 for size in sizes):
             raise InputError(f"hidden must list each layer's number of units, such as (12,); got {self.hidden}.")
         return sizes
 

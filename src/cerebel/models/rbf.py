@@ -164,7 +164,7 @@ class RBFNetwork(Regressor, Trained):
         if self.width and not isinstance(self.width, str):
             return self.width
         variances = inputs.var(axis=0)
-        return _OVERLAP * np.sqrt(variances.sum() or 1.0) / count ** (1 / max(1, np.count_nonzero(variances)))
+        return _OVERLAP * np.sqrt(variances.sum() or 1.0) / count ** (1 / max(1, int(np.count_nonzero(variances))))
 
     def _describe(self) -> str:
         return f"RBF network, {self.n_units_} unit{'s' * (self.n_units_ > 1)}"

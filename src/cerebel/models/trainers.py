@@ -165,7 +165,7 @@ def _swarm(search: Callable[..., OptimizeResult]) -> Callable[..., Training]:
     return train
 
 
-_SEARCHES = {"sfla": optimize.sfla, "gro": optimize.gro}
+_SEARCHES: dict[str, Callable[..., OptimizeResult]] = {"sfla": optimize.sfla, "gro": optimize.gro}
 TRAINERS: dict[str, Callable[..., Training]] = {
     "lm": levenberg_marquardt,
     "hybrid": hybrid,
