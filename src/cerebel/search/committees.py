@@ -1,8 +1,8 @@
 """Medians of several trials. On short logs one lucky fit misleads, and a median is far steadier."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from cerebel.search.contest import Trial
 from cerebel.support.arrays import Floats
 
-_POOL = 16
-_STEADINESS = 0.012  # for each doubling of the members: a single winner owes more of its score to luck
+_GOOD_ENOUGH = 2.0  # times the least risk
+_LARGE_ERROR = 0.2
+_CREDIT = 0.1  # at most, for each doubling of the members
 
 
 @dataclass(frozen=True)
@@ -25,39 +26,35 @@ class Committee:
         return f"median of {len(self.members)}: " + "; ".join(str(member.candidate) for member in self.members)
 
 
-def best_of_each_lineage(ranked: list[Trial]) -> list[Trial]:
-    """Thin a ranking, so that variations on one lucky trial do not crowd out the other kinds."""
-    firsts: dict[Any, Trial] = {}
+def by_turns(ranked: list[Trial]) -> list[Trial]:
+    """Reorder a ranking so that the best of every lineage comes before the second best of any."""
+    seen: Counter[Any] = Counter()
+    turns = {}
     for trial in ranked:
-        firsts.setdefault(trial.candidate.lineage, trial)
-    return list(firsts.values())
+        turns[trial] = seen[trial.candidate.lineage]
+        seen[trial.candidate.lineage] += 1
+    return sorted(ranked, key=turns.__getitem__)
 
 
-def committees(
-    trials: list[Trial], error_of: Callable[[Floats], float], most_members: int, most_parameters: float
-) -> Iterator[Trial]:
-    """Start from the best trial, and keep adding the pair that most lowers the median's risk."""
+def committees(trials: list[Trial], error_of: Callable[[Floats], float], most_members: int) -> Iterator[Trial]:
+    """Give medians of 3, 5, ... good trials, as unlike as can be. Picking members by their joint score would overfit."""
     steady = sorted(trials, key=lambda trial: trial.risk)
-    pool = list(dict.fromkeys(steady[: _POOL // 2] + best_of_each_lineage(steady) + steady))[:_POOL]
-    members = tuple(pool[:1])
-    while len(members) + 2 <= most_members:
-        groups = (members + pair for pair in combinations([trial for trial in pool if trial not in members], 2))
-        allowed = (group for group in groups if sum(trial.n_parameters for trial in group) <= most_parameters)
-        best = min((_median(group, error_of) for group in allowed), key=lambda trial: trial.risk, default=None)
-        if best is None:
-            return
-        members = best.candidate.members
-        yield best
-
-
-def _median(members: tuple[Trial, ...], error_of: Callable[[Floats], float]) -> Trial:
-    predictions = np.median([member.predictions for member in members], axis=0)
-    return Trial(
-        Committee(members),
-        work=0.0,
-        predictions=predictions,
-        probes=np.median([member.probes for member in members], axis=0),
-        error=error_of(predictions),
-        n_parameters=sum(member.n_parameters for member in members),
-        charge=float(np.mean([member.charge for member in members]) - _STEADINESS * np.log2(len(members))),
-    )
+    pool = by_turns([trial for trial in steady if trial.risk <= _GOOD_ENOUGH * steady[0].risk])
+    best = min(trials, key=lambda trial: trial.merit)
+    # A nonlinear winner with a large error owes much of its rank to luck.
+    doubt = 0.0 if best.candidate.family == "linear" else min(1.0, best.risk / _LARGE_ERROR)
+    for size in range(3, min(most_members, len(pool)) + 1, 2):
+        members = tuple(pool[:size])
+        predictions = np.median([member.predictions for member in members], axis=0)
+        probes = np.array([member.probes for member in members])
+        disagreement = min(1.0, float(np.sqrt(probes.var(axis=0).mean())) / max(best.risk, 1e-300))
+        credit = _CREDIT * doubt * disagreement * np.log2(size)
+        yield Trial(
+            Committee(members),
+            work=0.0,
+            predictions=predictions,
+            probes=np.median(probes, axis=0),
+            error=error_of(predictions),
+            n_parameters=sum(member.n_parameters for member in members),
+            charge=float(np.mean([member.charge for member in members]) - credit),
+        )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cerebel.network import Network, ensemble
-from cerebel.search.committees import Committee, best_of_each_lineage, committees
+from cerebel.search.committees import Committee, by_turns, committees
 from cerebel.search.contest import Contest, Stage, Trial
 from cerebel.support.errors import InputError
 from cerebel.support.parallel import Progress, run_tasks
@@ -49,10 +49,8 @@ class Tournament:
     @staticmethod
     def _proposals(stage: Stage, trials: list[Trial]) -> Iterable[Any]:
         """The leaders' neighbours in turn, so that no one line takes the whole budget."""
-        leaders = sorted((trial for trial in trials if np.isfinite(trial.error)), key=lambda trial: trial.merit)
-        leaders = [
-            trial for trial in best_of_each_lineage(leaders)[:_LEADERS] if trial.merit < leaders[0].merit + _BEHIND
-        ]
+        ranked = sorted((trial for trial in trials if np.isfinite(trial.error)), key=lambda trial: trial.merit)
+        leaders = by_turns([trial for trial in ranked if trial.merit < ranked[0].merit + _BEHIND])[:_LEADERS]
         turns = zip_longest(*(stage.neighbours(trial.candidate) for trial in leaders))
         return (candidate for candidate in chain.from_iterable(turns) if candidate is not None)
 
@@ -89,8 +87,9 @@ class Tournament:
         if settings.model not in (None, "linear"):
             return [trial for trial in ranked if trial.candidate.family != "linear"] or ranked
         if settings.model is None and self.contest.blends:
-            most_members = 3 if settings.effort < 1 else 7 if settings.effort == 1 else 11
-            ranked += list(committees(ranked, self.contest.error_of, most_members, settings.max_params or np.inf))
+            most_members = 3 if settings.effort < 1 else 7 if settings.effort == 1 else 9
+            medians = list(committees(ranked, self.contest.error_of, most_members))
+            ranked += [trial for trial in medians if trial.n_parameters <= (settings.max_params or np.inf)]
         return sorted(ranked, key=lambda trial: trial.merit)
 
     def _why_nothing_fits(self) -> str:
