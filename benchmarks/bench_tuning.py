@@ -69,8 +69,8 @@ def sweep_table():
 
     swept(1, 1)
     rows = []
-    for runs in (64, 640):
-        one, two = (best_seconds(lambda jobs=jobs, runs=runs: swept(runs, jobs), repeats=1) for jobs in (1, 2))
+    for runs in (64, 320):
+        one, two = (best_seconds(lambda jobs=jobs, runs=runs: swept(runs, jobs), repeats=2) for jobs in (1, 2))
         tracemalloc.start()
         swept(runs, 2)
         rows.append([runs, one, two, one / two, tracemalloc.get_traced_memory()[1] / 1e6])

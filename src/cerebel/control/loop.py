@@ -95,7 +95,7 @@ def _within(values: Floats, bound: float) -> bool:
 
 
 @inlined
-def _integrate(dynamics: Any, t: float, h: float, x: Floats, u: Floats, p: Floats, work: Floats) -> None:
+def integrate(dynamics: Any, t: float, h: float, x: Floats, u: Floats, p: Floats, work: Floats) -> None:
     """Take one classical Runge-Kutta step."""
     probe, slope, total = work[0][: len(x)], work[1][: len(x)], work[2]
     for i in range(len(x)):
@@ -185,7 +185,7 @@ def _loop(
         _actuate(plant, k, history.commands, before, u)
         if plant.kind == CONTINUOUS:
             for j in range(plant.substeps):
-                _integrate(dynamics, (k + j / plant.substeps) * h, h / plant.substeps, x, u, p, work)
+                integrate(dynamics, (k + j / plant.substeps) * h, h / plant.substeps, x, u, p, work)
         else:
             _jump(dynamics, plant, k * h, u, joined, following)
     _sense(measure, plant, len(history.commands), u, history)

@@ -15,7 +15,6 @@ from cerebel.support.parallel import Progress, no_progress, run_tasks
 
 MOST_RUNS = 10_000_000
 _CONDITIONS = ("gain", "noise", "quantum", "delay", "sensor_delay")
-_IN_ROWS = ("delay", "sensor_delay")
 _RUNS_PER_TASK = 16
 
 
@@ -36,10 +35,10 @@ class _Experiment:
 
     def draw(self, index: int) -> dict[str, float]:
         rng = np.random.default_rng([self.seed, index])
-        values = {
-            name: int(rng.integers(low, high, endpoint=True)) if name in _IN_ROWS else float(rng.uniform(low, high))
-            for name, (low, high) in self.ranges.items()
-        }
+        values: dict[str, float] = {}
+        for name, (low, high) in self.ranges.items():
+            whole = _counts_rows(self.scenario, name)
+            values[name] = int(rng.integers(int(low), int(high) + 1)) if whole else float(rng.uniform(low, high))
         return values | {"seed": int(rng.integers(2**32))}
 
     def run(self, index: int) -> Run:
@@ -140,6 +139,14 @@ def sweep(
     return Sweep(scores, fail_above, experiment)
 
 
+def _counts_rows(scenario: Scenario, name: str) -> bool:
+    """A name that the plant uses too means the plant's own value."""
+    return name in ("delay", "sensor_delay") and name not in {
+        **(scenario.plant.parameters or {}),
+        **scenario.plant.states,
+    }
+
+
 def _check_ranges(scenario: Scenario, ranges: Mapping[str, tuple[float, float]]) -> None:
     parameters = scenario.plant.parameters or {}
     known = [*(name for name in parameters if not np.ndim(parameters[name])), *scenario.plant.states, *_CONDITIONS]
@@ -148,5 +155,5 @@ def _check_ranges(scenario: Scenario, ranges: Mapping[str, tuple[float, float]])
             raise unknown_name("value to sweep", name, known)
         if np.shape(pair) != (2,) or not -np.inf < pair[0] <= pair[1] < np.inf:
             raise InputError(f"The range of {name} must be (low, high), not {pair!r}.")
-        for end in pair if name in _IN_ROWS and name not in parameters else ():
+        for end in pair if _counts_rows(scenario, name) else ():
             checks.whole(f"Each end of the range of {name}", end)  # type: ignore[arg-type]

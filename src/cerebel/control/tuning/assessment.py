@@ -64,7 +64,7 @@ class Trace:
         """Keep a run from row ``first``, counting time from row ``zero``."""
         missing = ((0, len(reference) - len(run.outputs)), (0, 0))
         outputs, commands = (np.pad(x, missing, constant_values=np.nan)[first:] for x in (run.outputs, run.commands))
-        time = (np.arange(first, len(reference)) - zero) * run.controller.sample_time
+        time = (np.arange(first, len(reference), dtype=np.float64) - zero) * run.controller.sample_time
         return cls(time, reference[first:], outputs, commands)
 
     @property
@@ -95,7 +95,8 @@ def assess(problem: Problem, controller: Controller, cases: list[Case]) -> Asses
     figures = Figures(
         _rms(tracking.errors),
         np.abs(tracking.errors).max(axis=0),
-        *(_rms(np.vstack([_errors(c, controller) for c in cases if c.group == group])) for group in (USUAL, STRESSED)),
+        _rms(np.vstack([_errors(case, controller) for case in cases if case.group == USUAL])),
+        _rms(np.vstack([_errors(case, controller) for case in cases if case.group == STRESSED])),
         tracking.commands.std(axis=0),
         _rms(np.diff(tracking.commands, axis=0, prepend=tracking.commands[:1])),
         *_overshoot_and_settling(step),

@@ -1,6 +1,7 @@
 """The runs that a controller is judged on: variations of the reference, on plants that differ from the model."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import Akima1DInterpolator
@@ -87,7 +88,7 @@ def scenario(
     low, high = problem.limits.T
     pivot = np.where((low < 0) & (high > 0), 0.0, (low + high) / 2)
     disturbance = np.broadcast_to(load + (1 - gain) * pivot, (len(reference), len(pivot)))
-    changes = {"gain": gain, "delay": delay, "disturbance": disturbance}
+    changes: dict[str, Any] = {"gain": gain, "delay": delay, "disturbance": disturbance}
     return Scenario(plant, reference, problem.noise, substeps=problem.substeps, seed=seed, **changes)
 
 

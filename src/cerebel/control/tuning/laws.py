@@ -14,6 +14,7 @@ It starts out equal to a PID, and its integral removes any steady error whatever
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -175,7 +176,7 @@ def learned_law(
     return law.build(linear + law.linear("correction", units, np.zeros((m, len(bias)))), remembered)
 
 
-def _no_further(x: Symbol, end: Symbol) -> Symbol:
+def _no_further(x: Any, end: Any) -> Symbol:
     """Hold ``x`` between zero and ``end``."""
     return clip(x, np.fmin(end, 0.0), np.fmax(end, 0.0))
 
@@ -195,7 +196,7 @@ def _features(reference: Floats, ahead: Floats, poles: Floats) -> Floats:
     columns = (reference - reference[0]).T
     windows = np.lib.stride_tricks.sliding_window_view(columns, ahead.shape[1], axis=1)
     past = np.stack([lfilter([1, -1], [1, -pole], windows[..., 0]) for pole in poles], axis=-1)
-    return np.vstack(np.concatenate([windows @ ahead.T, past], axis=-1))
+    return np.concatenate([windows @ ahead.T, past], axis=-1).reshape(-1, len(ahead) + len(poles))
 
 
 def _whitening(samples: Floats) -> Floats:

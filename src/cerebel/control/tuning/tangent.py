@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from cerebel.control.arithmetic import INDICES, MATRIX, PLANT, VECTOR, compiled
-from cerebel.control.loop import _integrate
+from cerebel.control.loop import integrate
 from cerebel.control.run import Run
 from cerebel.control.simulation import Scenario
 from cerebel.network import Graph, Network
@@ -71,7 +71,7 @@ def _steps(
         if not substeps:
             dynamics(rows[k] * h, probes[k][n_inputs:], u, p, x)
         for j in range(substeps):
-            _integrate(dynamics, (rows[k] + j / substeps) * h, h / substeps, x, u, p, work)
+            integrate(dynamics, (rows[k] + j / substeps) * h, h / substeps, x, u, p, work)
         for i in range(len(sensed)):
             y[i] = x[sensed[i]]
         if not len(sensed):
