@@ -37,7 +37,7 @@ def by_turns(ranked: list[Trial]) -> list[Trial]:
 
 
 def committees(trials: list[Trial], error_of: Callable[[Floats], float], most_members: int) -> Iterator[Trial]:
-    """Give medians of 3, 5, ... good trials, as unlike as can be. Picking members by their joint score would overfit."""
+    """Give medians of 3, 5, ... good trials, as unlike as can be. Picking by the joint score would overfit."""
     steady = sorted(trials, key=lambda trial: trial.risk)
     pool = by_turns([trial for trial in steady if trial.risk <= _GOOD_ENOUGH * steady[0].risk])
     best = min(trials, key=lambda trial: trial.merit)
