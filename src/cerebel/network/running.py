@@ -13,12 +13,20 @@ _MOST_STEPS = 2_000_000_000
 
 
 def run_from_inputs(network: Network, inputs: Floats) -> Floats:
-    """Run a network that needs no measured outputs, as though its first inputs had always been there."""
+    """Run a network that needs no measured outputs.
+
+    Rows that lack a whole history are led in by a straight line through the row before, and the first row by itself.
+    Holding the first row throughout would turn a log that starts in motion into a huge acceleration.
+    """
     if not network.n_states:
         return network.evaluate(inputs)
     if not len(inputs):
         return np.empty((0, network.n_outputs))
-    return network.simulate(inputs, network.initial_state(np.repeat(inputs[:1], network.warmup, axis=0)))
+    outputs = network.simulate(inputs, network.initial_state(np.repeat(inputs[:1], network.warmup, axis=0)))
+    for row in range(1, min(network.warmup, len(inputs))):
+        line = inputs[row] + np.outer(np.arange(-network.warmup, 0), inputs[row] - inputs[row - 1])
+        outputs[row] = network.simulate(inputs[[row]], network.initial_state(line))[0]
+    return outputs
 
 
 def state_at_rest(network: Network, inputs: Floats, outputs: Floats) -> Floats:
