@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cerebel import InputError, Model
+from cerebel.logs.derived import Step, Term, derive
 from cerebel.network import Channel, Graph
 from cerebel.network.compose import history_graph
 
@@ -62,3 +64,37 @@ def test_rows_outside_the_training_range_are_counted():
 def test_bad_input_names_its_cause(log, options, cause):
     with pytest.raises(InputError, match=cause):
         lag().simulate(log, **options)
+
+
+def motion():
+    """Speed and acceleration from a position, 0.1 s a row."""
+    terms = [Term("q", (Step("derivative"),) * order) for order in (1, 2)]
+    return Model(derive(terms, [Channel("q")], 0.1), (Channel("q"),), (Channel("v"), Channel("a")), 0.1)
+
+
+def test_a_log_that_starts_in_motion_shows_no_false_acceleration():
+    speed, acceleration = motion().predict(5 + 0.3 * np.arange(10)).T
+    np.testing.assert_allclose(speed[1:], 3)
+    np.testing.assert_allclose(acceleration, 0, atol=1e-9)
+
+
+def test_derivatives_are_not_taken_of_a_table_at_the_wrong_rate():
+    with pytest.raises(InputError, match="slow"):
+        motion().predict(pd.DataFrame({"time": 0.2 * np.arange(40), "q": U}))
+
+
+def test_one_table_can_be_a_steppers_history():
+    step = lag().stepper(pd.DataFrame({"y": Y, "other": 0.0, "u": U}))
+    np.testing.assert_allclose(step([0.25]), by_hand(Y[-1], [0.25]))
+
+
+@pytest.mark.parametrize("form", [list, pd.Series])
+def test_inputs_alone_may_be_any_sequence(form):
+    np.testing.assert_allclose(lag().simulate(form(U)), by_hand(2.0, U))
+
+
+def test_a_file_of_inputs_without_a_header_is_taken_in_order(tmp_path):
+    np.savetxt(tmp_path / "bare.csv", U)
+    prediction = lag().run(tmp_path / "bare.csv")
+    np.testing.assert_allclose(prediction.values[:, 0], by_hand(2.0, U))
+    assert "in order as u" in " ".join(prediction.notes)

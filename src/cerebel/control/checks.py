@@ -49,7 +49,8 @@ def bounds(limits: ArrayLike | None, count: int) -> Floats:
     """Give (count, 2) limits from None, one (low, high) pair, or one pair for each command."""
     pairs = np.atleast_2d(np.array((-np.inf, np.inf) if limits is None else limits, dtype=np.float64))
     if pairs.shape not in [(1, 2), (count, 2)] or not (pairs[:, 0] < pairs[:, 1]).all():
-        raise InputError(f"Limits must be one (low, high) pair, or {count}, with low below high; got {pairs.tolist()}.")
+        each = f", or one for each of the {count} commands" if count > 1 else ""
+        raise InputError(f"Limits must be one (low, high) pair{each}, with low below high; got {pairs.tolist()}.")
     return np.resize(pairs, (count, 2))
 
 

@@ -1,5 +1,6 @@
 """A fitted network together with what a user needs to know about it."""
 
+import os
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -88,11 +89,14 @@ class Model:
     def predict(self, X: Any) -> np.ndarray:
         """Map inputs, (n, n_inputs) or a table with named columns, to outputs (n, n_outputs), or (n,) if there is one.
 
-        A classifier gives its labels. If the model takes derivatives, the rows must be consecutive samples.
+        A classifier gives its labels. If the model takes derivatives, an array's rows must be consecutive samples, and
+        a table is read as a log, as in ``run``, so that its rate is checked.
         """
         if self.dynamic:
             raise InputError("This model is dynamic: call simulate(log) for a free run, or stepper().")
-        return self._for_user(run_from_inputs(self.network, self._input_rows(X)))
+        if isinstance(X, str | os.PathLike) or (self.network.n_states and _column_names(X)):
+            return self.simulate(X)
+        return self._for_user(run_from_inputs(self.network, _rows_of(self.input_names, X)))
 
     def simulate(self, log: Any, warmup: int | None = None, horizon: int | None = None) -> np.ndarray:
         """Run over a log, giving outputs (n, n_outputs), or (n,) if there is one. See ``run`` for the parameters."""
@@ -115,15 +119,20 @@ class Model:
 
         return predict_log(self, log, warmup, horizon)
 
-    def stepper(self, inputs: ArrayLike | None = None, outputs: ArrayLike | None = None) -> Stepper:
+    def stepper(self, inputs: Any = None, outputs: Any = None) -> Stepper:
         """Give a function from one row of inputs to that row's outputs, which keeps the state between calls.
 
         ``inputs`` (n, n_inputs) and ``outputs`` (n, n_outputs) are the history, oldest first, with n at least
-        ``warmup``. Without one the model starts at rest.
+        ``warmup``. A table's columns go by name, and one table may hold both. Without a history it starts at rest.
         """
         if inputs is None and outputs is not None:
             raise InputError("A history needs its inputs as well as its outputs.")
-        return Stepper(self.network, self.rest() if inputs is None else self.network.initial_state(inputs, outputs))
+        if inputs is None:
+            return Stepper(self.network, self.rest())
+        if outputs is None and self.dynamic and _column_names(inputs):
+            outputs = inputs
+        measured = None if outputs is None else _rows_of(self.output_names, outputs)
+        return Stepper(self.network, self.network.initial_state(_rows_of(self.input_names, inputs), measured))
 
     def rest(self) -> Floats:
         """The state that it settles to with each input held as near to zero as its training range goes."""
@@ -146,22 +155,10 @@ class Model:
 
     def outside_range(self, X: Any) -> Bools:
         """Mark the rows of inputs, (n, n_inputs), in which any input lies outside its training range."""
-        rows = self._input_rows(X)
+        rows = _rows_of(self.input_names, X)
         low, high = np.array([(channel.low, channel.high) for channel in self.inputs]).T
         slack = 1e-9 * (high - low)
         return np.asarray(((rows < low - slack) | (rows > high + slack)).any(axis=1))
-
-    def _input_rows(self, X: Any) -> Floats:
-        if hasattr(X, "to_frame") and hasattr(X, "channels"):
-            X = X.to_frame()
-        # Columns go by name, unless either side has none of its own.
-        named = [name for name in getattr(X, "columns", X if isinstance(X, dict) else []) if isinstance(name, str)]
-        missing = [name for name in self.input_names if name not in named]
-        if not missing:
-            X = np.column_stack([X[name] for name in self.input_names])
-        elif named and self.input_names != [f"x{i}" for i in range(len(self.inputs))]:
-            raise unknown_name("column", missing[0], named)
-        return as_rows(X, len(self.inputs))
 
     def _for_user(self, values: Floats) -> np.ndarray:
         if self.classes:
@@ -204,6 +201,25 @@ class Model:
             scores,
             tuple(classes),
         )
+
+
+def _column_names(table: Any) -> list[str]:
+    names = table if isinstance(table, dict) else getattr(table, "columns", getattr(table, "channels", []))
+    return [name for name in names if isinstance(name, str)]
+
+
+def _rows_of(names: list[str], table: Any) -> Floats:
+    """Take columns by name, unless either side has none of its own."""
+    if hasattr(table, "to_frame") and hasattr(table, "channels"):
+        table = table.to_frame()
+    known = _column_names(table)
+    missing = [name for name in names if name not in known]
+    stand_ins = [["u"], ["y"], *([f"{letter}{i}" for i in range(len(names))] for letter in "uxy")]
+    if not missing:
+        table = np.column_stack([table[name] for name in names])
+    elif known and names not in stand_ins:
+        raise unknown_name("column", missing[0], known)
+    return as_rows(table, len(names))
 
 
 def _nearest_zero(channels: tuple[Channel, ...]) -> Floats:

@@ -1,12 +1,14 @@
 """Running a model over a log."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cerebel.logs import Record, align
+from cerebel.logs import Log, Record, align
+from cerebel.logs.reading import open_log
 from cerebel.models.model import Model
 from cerebel.network.network import as_rows
 from cerebel.network.running import run_ahead, run_free, run_from_inputs
@@ -59,8 +61,9 @@ class Prediction:
 
 def predict_log(model: Model, log: Any, warmup: int | None, horizon: int | None) -> Prediction:
     """Run ``model`` over ``log``; see ``Model.run``."""
-    if isinstance(log, np.ndarray):
+    if isinstance(log, np.ndarray | pd.Series | list):
         log = dict(zip(model.input_names, as_rows(log, len(model.inputs)).T, strict=True))
+    log, naming = _named_by_order(open_log(log), model)
     sample_time = model.sample_time if model.network.n_states else None
     aligned = align(log, model.inputs, model.outputs, sample_time, classes=model.classes)
     predicted, warmup, notes = predict_records(model, aligned.records, warmup, horizon)
@@ -70,10 +73,19 @@ def predict_log(model: Model, log: Any, warmup: int | None, horizon: int | None)
         notes.append(f"{outside:,} of {total:,} rows have an input outside the training range; trust them less.")
     reach = [max(abs(c.low), abs(c.high)) + _DIVERGED * (c.high - c.low) for c in model.outputs]
     if model.dynamic and not all((abs(run) <= reach).all() for run in predicted):
-        notes.append("The run diverges. A model of an unstable plant can only predict a few rows ahead: use --horizon.")
+        notes.append("The run diverges. If the plant is unstable, predict only a few rows ahead with --horizon.")
     frame = aligned.to_frame(predicted, model.output_names)
     values = _values(frame.iloc[:, -len(model.outputs) :], model)
-    return Prediction(model, aligned.records, predicted, warmup, frame, values, outside, aligned.notes + notes)
+    return Prediction(model, aligned.records, predicted, warmup, frame, values, outside, naming + aligned.notes + notes)
+
+
+def _named_by_order(log: Log, model: Model) -> tuple[Any, list[str]]:
+    """Name the columns of a file that has no header and exactly one column for each input."""
+    numbered = [f"col{i + 1}" for i in range(len(model.inputs))]
+    if log.channels != numbered or any(re.fullmatch(r"col\d+", name) for name in model.input_names):
+        return log, []
+    note = f"{log.name} has no header, so its columns are taken in order as {', '.join(model.input_names)}."
+    return {name: log[column] for name, column in zip(model.input_names, numbered, strict=True)}, [*log.notes, note]
 
 
 def _values(outputs: pd.DataFrame, model: Model) -> Floats:
@@ -111,7 +123,7 @@ def predict_records(
         free = run_free(network, inputs, outputs[:warmup]) if measured else network.simulate(inputs, rest)
         predicted.append(run_ahead(network, inputs, outputs, horizon, free, warmup) if horizon else free)
     if rest is not None:
-        notes.append("There are no measured outputs to start from, so the model starts at rest.")
+        notes.append("The warm-up holds no measured outputs to start from, so the model starts at rest.")
     elif warmup < model.warmup:
         notes.append(
             f"The model needs {model.warmup} warm-up rows; with {warmup}, its first predictions are less exact."
