@@ -107,7 +107,7 @@ def test_the_pid_is_delivered_if_nothing_beats_it(monkeypatch):
     monkeypatch.setattr(learning, "ROUNDS", (0, 0))
     result = cerebel.tune(LAG, 8 * waves(47), (-0.5, 0.5))
     assert result.controller is result.pid
-    for remark in ("the controller is the PID", "leaves the range that the log covered", "at a limit"):
+    for remark in ("the controller is the PID", "leaves the range that the log covered", "than the plant can follow"):
         assert remark in " ".join(result.notes)
 
 

@@ -27,7 +27,7 @@ MOST_PREVIEW = 200
 _USUAL_PREVIEW = (8, 100)
 _SEVERITIES = (1.0, 0.5, 0.0)
 _WORTHWHILE = 0.9  # of the PID's squared error
-_OFTEN = 0.25
+_POOR = 0.5
 _DRAW, _SEARCH, _TRAIN, _CHOOSE, _SCORE = range(5)
 
 
@@ -95,7 +95,7 @@ def tune(
         notes.append("No learned controller beat the PID on new runs, so the controller is the PID.")
     cases = setting.cases(_SCORE)
     scores = run("Scoring on new runs", partial(assess, problem, cases=cases), [pid] if best is pid else [best, pid])
-    notes += _pinned(problem, scores[0].tracking.commands)
+    notes += _out_of_reach(problem, scores[0].figures.rms_error)
     return Tuning(best, pid, gains.in_units(problem), scores[0], scores[-1], problem.noise, notes)
 
 
@@ -158,13 +158,13 @@ def _tune_pid(problem: Problem, seed: int, run: Any) -> tuple[_Setting, Gains]:
     )
 
 
-def _pinned(problem: Problem, commands: Floats) -> list[str]:
-    room = np.minimum(commands - problem.limits[:, 0], problem.limits[:, 1] - commands)
-    shares = np.mean(room < 0.02 * problem.command_span, axis=0)
+def _out_of_reach(problem: Problem, errors: Floats) -> list[str]:
+    spreads = np.where(np.ptp(problem.reference, axis=0) > 0, problem.reference.std(axis=0), np.inf)
     return [
-        f"{channel.name} is at a limit for {share:.0%} of the reference, which may ask more than the plant can give."
-        for channel, share in zip(problem.inputs, shares, strict=True)
-        if share > _OFTEN
+        f"The error of {channel.name} is {share:.0%} of its reference's own spread. The reference may be larger or "
+        "quicker than the plant can follow within the limits."
+        for channel, share in zip(problem.outputs, errors / spreads, strict=True)
+        if share > _POOR
     ]
 
 
