@@ -92,6 +92,13 @@ def test_commands_are_paired_with_the_outputs_that_they_move(monkeypatch):
     ]
 
 
+def test_one_command_can_hold_two_outputs_on_a_reference_that_never_moves(monkeypatch):
+    monkeypatch.setattr(learning, "ROUNDS", (1, 0))
+    model = linear_model([[1.03, 0.0], [0.1, 0.8]], [[0.2], [0.0]])
+    result = cerebel.tune(model, np.zeros((100, 2)), (-1, 1))
+    assert rms(simulate(model, result.controller, np.zeros((400, 2)), disturbance=np.full(400, 0.1))) < 0.02
+
+
 def test_a_hand_written_plant_may_branch(monkeypatch):
     def valve(t, x, u, p, out):
         out[0] = (2.0 if u[0] > 0 else 1.5) * u[0] - x[0]
