@@ -187,3 +187,8 @@ def test_an_oversampled_log_gets_a_suggestion():
     frame = {"time": time, "u": np.sin(2 * time), "y": np.sin(2 * time - 1)}
     assert "--sample-time 0.05" in gather(frame, "u", "y").notes[0]
     assert not any("oversampled" in note for note in gather(frame, "u", "y", sample_time=0.05).notes)
+
+
+def test_a_rising_output_named_like_time_is_not_resampled_against_itself():
+    with pytest.raises(InputError, match="read as the time"):
+        gather({"heat": noise(1), "t": np.cumsum(1.1 + noise(1))}, ["heat"], ["t"])

@@ -107,9 +107,7 @@ def gather(
     classes = _find_classes(opened, output_terms) if static else ()
     in_order = not static or any(term.has_state for term in input_terms + output_terms)
     picks = [_Pick(log, pick_signals(log, input_terms), pick_signals(log, output_terms, classes), []) for log in opened]
-    for signals in zip(*(pick.outputs for pick in picks), strict=True):
-        if all(np.isnan(signal.values).all() for signal in signals):
-            raise InputError(f"{signals[0].name} has no values in {picks[0].log.name}.")
+    _check_outputs(picks, in_order)
     picks = [_check_spikes(pick, in_order, repair) for pick in picks]
     input_units, output_units = _agreed_units(picks, "inputs"), _agreed_units(picks, "outputs")
     sampled, step, notes = _sample_alike(picks, sample_time, in_order)
@@ -171,6 +169,17 @@ def _find_classes(logs: list[Log], outputs: list[Term]) -> tuple[str, ...]:
             f"{first} As text it has {count(len(classes), 'label')}; a classifier takes 2 to {MOST_CLASSES}."
         )
     return tuple(classes)
+
+
+def _check_outputs(picks: list[_Pick], in_order: bool) -> None:
+    for signals in zip(*(pick.outputs for pick in picks), strict=True):
+        name, stream, log = signals[0].name, signals[0].stream, picks[0].log
+        if all(np.isnan(signal.values).all() for signal in signals):
+            raise InputError(f"{name} has no values in {log.name}.")
+        if in_order and log.require(name)[1] == stream.clock:
+            raise InputError(
+                f"{name} is read as the time in {log.name}, so it cannot be an output. Rename it if it is not."
+            )
 
 
 def _check_spikes(pick: _Pick, in_order: bool, repair: bool) -> _Pick:
