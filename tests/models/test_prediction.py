@@ -98,3 +98,9 @@ def test_a_file_of_inputs_without_a_header_is_taken_in_order(tmp_path):
     prediction = lag().run(tmp_path / "bare.csv")
     np.testing.assert_allclose(prediction.values[:, 0], by_hand(2.0, U))
     assert "in order as u" in " ".join(prediction.notes)
+
+
+def test_a_column_of_times_is_not_taken_for_an_input(tmp_path):
+    np.savetxt(tmp_path / "bare.csv", 0.1 * np.arange(40))
+    with pytest.raises(InputError, match="Unknown column"):
+        lag().run(tmp_path / "bare.csv")

@@ -83,3 +83,11 @@ def test_folds_hold_out_every_row_once_in_unbroken_stretches():
     assert sorted(np.concatenate(held)) == folds.rows_of(pieces).tolist()
     assert all((np.diff(rows) > 1).sum() <= 3 for rows in held)
     assert held[0][-1] == 1499
+
+
+def test_inverse_dynamics_are_found_from_a_log_that_starts_in_motion():
+    time = 0.01 * np.arange(400)
+    q = np.sin(3 * time) + 0.5 * np.sin(7 * time)
+    torque = 2 * np.sin(q) - 0.1 * (9 * np.sin(3 * time) + 24.5 * np.sin(7 * time))
+    log = {"time": time, "q": q, "torque": torque}
+    assert quick(log, "q", "torque", jobs=1).best.run(log).scores["torque"] < 0.2 * torque.std()

@@ -80,9 +80,10 @@ def predict_log(model: Model, log: Any, warmup: int | None, horizon: int | None)
 
 
 def _named_by_order(log: Log, model: Model) -> tuple[Any, list[str]]:
-    """Name the columns of a file that has no header and exactly one column for each input."""
+    """Name the columns of a file that has no header, no time and exactly one column for each input."""
     numbered = [f"col{i + 1}" for i in range(len(model.inputs))]
-    if log.channels != numbered or any(re.fullmatch(r"col\d+", name) for name in model.input_names):
+    fitted_by_number = any(re.fullmatch(r"col\d+", name) for name in model.input_names)
+    if log.channels != numbered or log.sample_time or fitted_by_number:
         return log, []
     note = f"{log.name} has no header, so its columns are taken in order as {', '.join(model.input_names)}."
     return {name: log[column] for name, column in zip(model.input_names, numbered, strict=True)}, [*log.notes, note]
