@@ -55,7 +55,7 @@ def joined(values):
 
 
 def measure(record, data):
-    models, seconds = zip(*(record.fit(data, seed=seed) for seed in range(3)), strict=True)
+    models, seconds = zip(*(record.fit(data, seed=seed) for seed in range(3 if record.target else 1)), strict=True)
     scores = np.array([[record.score(model, data, test) for test in record.tests] for model in models])
     linear, _ = record.fit(data, model="linear", effort="quick")
     return [
@@ -74,7 +74,7 @@ def run(data):
     if data is None:
         return []
     method = (
-        "`identify` with default settings and normal effort on both cores, for seeds 0, 1 and 2. Dynamic sets give "
+        "`identify` with default settings and normal effort on both cores, for seeds 0 to 2 (0 alone where there is no target). Dynamic sets give "
         "free-run RMSE on the test record after its warm-up (50 rows for Silverbox and the tanks, else 20). The two "
         "arms are static, and give the mean over joints of test MSE / variance."
     )

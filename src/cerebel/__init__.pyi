@@ -29,3 +29,5 @@ from .search import identify as identify
 from .storage import load as load
 from .storage import save as save
 from .support.errors import InputError as InputError
+
+__version__: str

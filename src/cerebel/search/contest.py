@@ -11,7 +11,7 @@ from cerebel.support.arrays import Floats, Ints
 
 _PER_DOUBLING = 0.02  # a model twice the size must be this much better
 _FOR_NONLINEARITY = 0.03
-_EXACT = 1e-7
+EXACT = 1e-7
 
 
 class Candidate(Protocol):
@@ -80,7 +80,7 @@ class Trial:
     def merit(self) -> float:
         """Lower is better: the log of the risk, with a charge for size, nonlinearity and the rest."""
         charges = _PER_DOUBLING * np.log2(max(self.n_parameters, 1)) + self.charge
-        return float(np.log(max(self.risk, _EXACT)) + charges + _FOR_NONLINEARITY * (self.candidate.family != "linear"))
+        return float(np.log(max(self.risk, EXACT)) + charges + _FOR_NONLINEARITY * (self.candidate.family != "linear"))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from cerebel.models.dynamics.signals import Signals
 from cerebel.models.dynamics.structure import Structure
 
 _MOST_OUTPUT_LAGS = 10
+_RIDGE = 1e-9
 
 
 def estimate_delays(signals: Signals, longest: int) -> tuple[int, ...]:
@@ -20,18 +21,18 @@ def estimate_delays(signals: Signals, longest: int) -> tuple[int, ...]:
     if lags < 3:
         return (1,) * n_inputs
     structure = Structure((1,) * n_inputs, (False,) * n_outputs, min(lags, _MOST_OUTPUT_LAGS), lags)
-    table = np.hstack([linear.lag_regressors(structure, signals, signals.outputs, rows), signals.outputs[rows]])
-    triangle = np.asarray(np.linalg.qr(table - table.mean(axis=0), mode="r"))
-    regressors, targets = triangle[:, :-n_outputs], triangle[:, -n_outputs:]
-
-    def surprise(dropped: np.ndarray) -> float:
-        kept = np.delete(regressors, dropped, axis=1)
-        errors = ((kept @ np.linalg.lstsq(kept, targets, rcond=1e-11)[0] - targets) ** 2).mean(axis=0)
-        return len(rows) * np.log(errors + 1e-18).sum() - 0.5 * np.log(len(rows)) * n_outputs * len(dropped)
-
+    regressors, targets = linear.lag_regressors(structure, signals, signals.outputs, rows), signals.outputs[rows]
+    weights, bias = linear.regress(regressors, targets, _RIDGE)
+    variances = np.var(regressors @ weights.T + bias - targets, axis=0) + _RIDGE
+    powers, directions = np.linalg.eigh(np.cov(regressors.T, ddof=0))
+    uncertainty = directions / np.sqrt(powers.clip(0.0) + _RIDGE)  # times its transpose, the inverse covariance
     delays = []
     for i in range(n_inputs):
         columns = linear.n_recurrent(structure) + i + n_inputs * np.arange(lags)
-        needless = int(np.argmin([surprise(columns[:count]) for count in range(lags + 1)]))
+        # Dropping the first 1, 2, ... lags raises the error by the running sum of these squares.
+        losses = np.linalg.solve(np.linalg.qr(uncertainty[columns].T).R.T, weights[:, columns].T) ** 2
+        surprise = len(rows) * np.log1p(np.cumsum(losses, axis=0) / variances).sum(axis=1)
+        saved = 0.5 * np.log(len(rows)) * n_outputs * np.arange(1, lags + 1)
+        needless = int(np.argmin([0.0, *(surprise - saved)]))
         delays.append(1 + needless % lags)  # an input that never acts gets no long delay line
     return tuple(delays)

@@ -10,6 +10,7 @@ from cerebel.models.dynamics import fitting
 from cerebel.models.dynamics.fitting import Fit
 from cerebel.models.dynamics.plan import Plan
 from cerebel.models.dynamics.signals import Signals
+from cerebel.models.dynamics.structure import Structure
 from cerebel.network import Network
 from cerebel.network.free_run import Segments
 from cerebel.search import folds
@@ -23,6 +24,7 @@ _DEFAULT_WARMUP = 20
 _SEARCH_ROWS = 25_000
 _REFIT_ROWS = 200_000
 _MOST_PARAMETERS = 1500
+_WORK_FOR_EACH_PRODUCT = 1.2e-8  # of the normal equations; about ten fits' worth, so that several fit the budget
 _RUNAWAY = 4.0  # a nonlinear model has diverged once it goes this many times farther than the log ever did
 
 
@@ -58,7 +60,7 @@ class DynamicContest:
             )
         self.unstable, self.horizon = unstable, horizon or (_horizon_for(growth_rate(signals)) if unstable else None)
         self.proposals = Proposals(signals, self.warmup, settings.model, unstable)
-        held_out = folds.held_out(signals.pieces, folds.folds_for(signals.n_rows))
+        held_out = folds.held_out(signals.pieces, folds.folds_for(signals.n_rows * len(dataset.outputs)))
         self.runs = self._runs_ahead(self.horizon) if self.horizon else self._free_runs(held_out)
         scored = self.runs.rows[self.runs.bounds[1:] - 1] if self.horizon else self.runs.rows
         self.kept = [signals.hiding(np.intersect1d(rows, self.runs.rows)) for rows in held_out]
@@ -113,6 +115,8 @@ class DynamicContest:
 
     def attempt(self, candidate: Entry) -> Trial:  # noqa: D102
         structure, plan, fits = candidate.structure, self._plan(candidate), []
+        if self._unaffordable(structure):
+            return Trial(candidate, 0.0)
         for fold, kept in enumerate(self.kept):
             if len(kept.regression_rows(structure.warmup + 1)) < 10:
                 return Trial(candidate, 0.0)
@@ -132,6 +136,12 @@ class DynamicContest:
         # Under feedback, lag 0 would let a model learn the controller backwards.
         charge = 0.015 * extras + (0.15 if self.unstable else 0.03) * fits[0].network.feedthrough
         return Trial(candidate, work, fits, predictions, probes, error, size, charge)
+
+    def _unaffordable(self, structure: Structure) -> bool:
+        """With many channels, long lags would take hours. The simplest model is always allowed."""
+        products = self.signals.n_rows * len(structure.integrating) * structure.backbone_size**2
+        simplest = structure.output_lags == structure.input_lags == 1 and not structure.history
+        return not simplest and _WORK_FOR_EACH_PRODUCT * products * len(self.kept) > self.budget
 
     def _predict(self, network: Network) -> Floats:
         outputs, scaling = self.runs.simulate(network), self.signals.output_scaling

@@ -59,7 +59,7 @@ def identify(
     max_params
         The most fitted numbers, over all members of an ensemble.
     warmup
-        The most measured rows that the model may need to start from (default 20). This also bounds delays and lags.
+        The most measured rows that the model may need to start from (default 20; it always needs one). This also bounds delays and lags.
     seed, jobs, scheduler
         The same seed gives the same model on any number of cores, or on the Dask cluster at ``scheduler``.
     repair, sample_time
@@ -100,7 +100,9 @@ def identify(
 
     winner, targets = finalists[0], np.vstack([record.outputs for record in dataset.records])
     baseline = next((trial for trial in tournament.ranked() if trial.candidate.family == "linear"), winner)
-    if baseline.error < winner.error and model:
+    if settings.model not in (None, winner.candidate.family) and winner.candidate.family == "linear":
+        notes.append(f"No {model} model could be fitted within the limits, so this one is linear.")
+    elif baseline.error < winner.error and model:
         notes.append(f"A linear model did better than any {model} model on the held-out rows.")
     network = chain(dataset.front, network) if dataset.front else network
     kind = "validation_accuracy" if dataset.classes else "validation_rmse"

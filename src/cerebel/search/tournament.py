@@ -9,7 +9,7 @@ import numpy as np
 
 from cerebel.network import Network, ensemble
 from cerebel.search.committees import Committee, by_turns, committees
-from cerebel.search.contest import Contest, Stage, Trial
+from cerebel.search.contest import EXACT, Contest, Stage, Trial
 from cerebel.support.errors import InputError
 from cerebel.support.parallel import Progress, run_tasks
 
@@ -34,6 +34,8 @@ class Tournament:
         for stage in self.contest.stages():
             limit += stage.share * self.contest.budget
             self._run_stage(stage, limit)
+            if self.contest.settings.model is None and any(trial.risk < EXACT for trial in self.ranked()):
+                return
 
     def _run_stage(self, stage: Stage, limit: float) -> None:
         first, openers = len(self.trials), list(stage.openers(self.ranked()))

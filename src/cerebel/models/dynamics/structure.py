@@ -53,6 +53,15 @@ class Structure:
         return max(self.reach, self.history)
 
     @property
+    def backbone_size(self) -> int:
+        """The parameters of the linear part and its initialiser, known before anything is built."""
+        n_inputs, n_outputs = len(self.delays), len(self.integrating)
+        recurrent = self.states or self.output_lags * n_outputs
+        read = recurrent + n_inputs * (1 if self.states else self.input_lags)
+        observer = recurrent * self.warmup * (n_inputs + n_outputs) if self.history else 0
+        return (self.states or n_outputs) * (read + 1) + observer
+
+    @property
     def linear(self) -> bool:
         """Whether it is the backbone alone."""
         return not (self.terms or self.saturating or self.sensor_units)
