@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 
-LONGEST_FIT = 3.0  # seconds; a learner that has used this much gets no longer run
+LONGEST_FIT = 6.0  # seconds; a learner that has used this much gets no longer run
 BATCH_ROWS = 100_000
 
 
@@ -40,10 +40,13 @@ def anfis_toolbox(epochs):
 
 
 def xanfis(epochs):
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.preprocessing import StandardScaler
     from xanfis import GdAnfisRegressor
 
     settings = {"optim_params": {"lr": 0.02}, "early_stopping": False, "valid_rate": None, "verbose": False}
-    return GdAnfisRegressor(16, "GBell", epochs=epochs, batch_size=10**6, device="cpu", **settings)
+    model = GdAnfisRegressor(16, "GBell", epochs=epochs, batch_size=10**6, device="cpu", **settings)
+    return TransformedTargetRegressor(model, transformer=StandardScaler())  # it does not scale its target itself
 
 
 def erbf(iterations):

@@ -3,11 +3,12 @@
 import csv
 import io
 import itertools
+import mmap
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import charset_normalizer
 import numpy as np
@@ -21,6 +22,7 @@ from cerebel.logs.table import Origin, check_width, make_stream
 from cerebel.logs.wording import count, some
 from cerebel.logs.wrapping import plain_blocks
 from cerebel.support.errors import InputError
+from cerebel.support.parallel import run_tasks
 
 _BLOCK = 1 << 21
 _HEAD_LINES = 5000
@@ -39,11 +41,11 @@ def read_text_file(path: Path) -> Stream:
     match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1.0)
     best = match.best()
     with path.open(encoding=best.encoding if best else "utf_8", errors="backslashreplace") as file:
-        return read_text(file, path.name)
+        return read_text(file, path.name, path=path if file.encoding == "utf_8" else None)
 
 
-def read_text(file: TextIO, name: str, separators: Sequence[str] = SEPARATORS) -> Stream:
-    """Read the table in a stream of text. ``name`` is for messages."""
+def read_text(file: TextIO, name: str, separators: Sequence[str] = SEPARATORS, path: Path | None = None) -> Stream:
+    """Read the table in a stream of text. ``name`` is for messages, and ``path`` holds the same text in UTF-8."""
     blocks = _blocks(file, name)
     head = next(blocks, "").removeprefix("\ufeff")
     if not head.strip():
@@ -54,8 +56,13 @@ def read_text(file: TextIO, name: str, separators: Sequence[str] = SEPARATORS) -
     check_width(max(line.count(separator) for line in lines[:50] for separator in ",;\t"), name)
     body = _Body(find_layout(lines, name, separators), name)
     *_, head = head.split("\n", body.layout.first_line)
-    for block in itertools.chain([head], blocks):
-        body.add(block)
+    first, second = body.parse(head), next(blocks, None)
+    if second is None:
+        body.add(*first)
+    elif not (path and body.add_whole(path, first[2])):
+        body.add(*first)
+        for parsed in run_tasks(body.parse, itertools.chain([second], blocks)):
+            body.add(*parsed)
     return body.finish()
 
 
@@ -78,6 +85,10 @@ def _until_quote(file: TextIO) -> Iterator[str]:
             return
 
 
+def _only_numbers(frame: pd.DataFrame) -> bool:
+    return all(column.dtype.kind in "fiu" and not column.hasnans for _, column in frame.items())
+
+
 def _is_number_like(cell: str) -> bool:
     return is_value(cell) or bool(re.fullmatch(r"[-+.,]*\d[-+.,\de]*", cell))
 
@@ -98,7 +109,12 @@ class _GrowingColumn:
         if isinstance(last, bytearray) and kind == values.dtype:
             last.extend(np.ascontiguousarray(values).data)
         else:
-            self._parts.append((values.dtype, values if values.dtype == object else bytearray(values.tobytes())))
+            self._parts.append(
+                (
+                    values.dtype,
+                    values if values.dtype == object or len(values) > _BLOCK else bytearray(values.tobytes()),
+                )
+            )
 
     def values(self) -> np.ndarray:
         arrays = [np.frombuffer(part, kind) if isinstance(part, bytearray) else part for kind, part in self._parts]
@@ -122,13 +138,18 @@ class _Body:
         self.damaged: list[int] = []
         self.notes: list[str] = []
 
-    def add(self, block: str) -> None:
-        """Take in a block of lines. Only the file's last line can lack its line break."""
+    def parse(self, block: str) -> tuple[str, int, pd.DataFrame | None, str]:
+        """Give a block's whole lines, their count, their table if they are regular, and what follows the last break."""
         block, newline, last = block.rpartition("\n")
-        if newline:
-            numbers = range(self.next_line, self.next_line + _count(block, "\n") + 1)
+        rows = _count(block, "\n") + 1 if newline else 0
+        return block, rows, self._parse_regular(block, rows) if rows else None, last
+
+    def add(self, block: str, rows: int, frame: pd.DataFrame | None, last: str) -> None:
+        """Take in the next parsed block. Only the file's last line can lack its line break."""
+        if rows:
+            numbers = range(self.next_line, self.next_line + rows)
             self.next_line = numbers.stop
-            if (frame := self._parse_regular(block, len(numbers))) is not None:
+            if frame is not None:
                 self._keep(frame, numbers)
             else:
                 self._sift(join_quoted(block.split("\n")), numbers)
@@ -136,6 +157,27 @@ class _Body:
             self.notes.append(f"The last line of {self.name} (line {self.next_line}) is cut off, and was left out.")
         elif last:
             self._sift([last], [self.next_line])
+
+    def add_whole(self, path: Path, first: pd.DataFrame | None) -> bool:
+        """Let pandas read a long file by itself, which is quickest, if every line is a full row of numbers."""
+        if first is None or not _only_numbers(first):
+            return False
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if content[-1:] != b"\n" or content.find(b"\0") >= 0:
+                return False
+        try:
+            frame = self._parse(
+                path,
+                self.layout.separator,
+                skiprows=self.layout.first_line,
+                skip_blank_lines=False,
+                dtype=first.dtypes.to_dict(),
+            )
+        except (ValueError, TypeError, OverflowError):
+            return False
+        if whole := frame.head(len(first)).equals(first) and _only_numbers(frame):
+            self._keep(frame, range(self.next_line, self.next_line + len(frame)))
+        return whole
 
     def finish(self) -> Stream:
         """Join the blocks into columns, and say what was left out."""
@@ -176,16 +218,17 @@ class _Body:
     def _place(self, row: int) -> str:
         return f"line {next(itertools.islice(itertools.chain.from_iterable(self.lines), row, None))}"
 
-    def _parse(self, text: str, separator: str) -> pd.DataFrame:
+    def _parse(self, source: str | Path, separator: str, **options: Any) -> pd.DataFrame:
         return pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(source.encode()) if isinstance(source, str) else source,
             sep=r"\s+" if separator == SPACES else separator,
             decimal="," if self.layout.decimal == "," and separator != "," else ".",
             header=None,
             skipinitialspace=True,
             keep_default_na=False,
             na_values=self.missing_marks,
-            low_memory=False,
+            low_memory=isinstance(source, Path),  # which lets pandas use several cores
+            **options,
         )
 
     def _parse_regular(self, block: str, rows: int) -> pd.DataFrame | None:

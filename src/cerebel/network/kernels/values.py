@@ -158,15 +158,22 @@ def gain_position(code: Ints, at: int, centre: int, axis: int) -> int:
 @inlined
 def _distance(code: Ints, at: int, p: Floats, v: Floats, rows: int) -> None:
     n, m, first, w = fields(code, at)
+    reads, stride = at + READS, min(1, code[at + LAST_COLUMNS] - 1)
     for j in range(m):
-        y = first + j
+        y, centres, gains = first + j, w + j * n, gain_position(code, at, j, 0)
+        if rows == 1:
+            total = 0.0
+            for i in range(n):
+                x = v[np.uint64(code[np.uint64(reads + i)]), 0]
+                total += (p[np.uint64(gains + i * stride)] * (x - p[np.uint64(centres + i)])) ** 2
+            v[y, 0] = total
+            continue
         for r in range(rows):
             v[y, r] = 0.0
         for i in range(n):
-            x, centre, gain = code[at + READS + i], p[w + j * n + i], p[gain_position(code, at, j, i)]
+            x, centre, gain = code[reads + i], p[centres + i], p[gains + i * stride]
             for r in range(rows):
-                offset = gain * (v[x, r] - centre)
-                v[y, r] += offset * offset
+                v[y, r] += (gain * (v[x, r] - centre)) ** 2
 
 
 @inner
