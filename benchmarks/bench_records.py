@@ -74,9 +74,9 @@ def run(data):
     if data is None:
         return []
     method = (
-        "`identify` with default settings and normal effort on both cores, for seeds 0 to 2 (0 alone where there is no target). Dynamic sets give "
-        "free-run RMSE on the test record after its warm-up (50 rows for Silverbox and the tanks, else 20). The two "
-        "arms are static, and give the mean over joints of test MSE / variance."
+        "`identify` with default settings and normal effort on both cores, for seeds 0 to 2 (0 alone where there is no "
+        "target). Dynamic sets give free-run RMSE on the test record after its warm-up (50 rows for Silverbox and the "
+        "tanks, else 20). The two arms are static, and give the mean over joints of test MSE / variance."
     )
     columns = ["Set", "Median", "Worst seed", "Linear", "Target", "Best known", "Parameters", "Fit (s)"]
     return [Table("Public records", method, columns, [measure(record, data) for record in RECORDS])]

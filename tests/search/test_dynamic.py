@@ -60,6 +60,17 @@ def test_the_same_seed_gives_the_same_model_on_any_number_of_cores(nonlinear):
     assert quick(logged(dead_zone, 0), jobs=3).best.to_document() == nonlinear.best.to_document()
 
 
+def test_drift_is_not_read_from_the_noise_in_the_first_rows():
+    def lag(u):
+        return signal.lfilter([0, 0.1, 0.05], [1, -1.4, 0.55], u)
+
+    log = logged(lag, 0, noise=0.03, rows=498)
+    log["y"] -= 0.25 * np.exp(-np.arange(498) / 250)  # a rig that is still warming up
+    model, fresh = identify(log, "u", "y", model="linear").best, logged(lag, 1, noise=0.03)
+    ends = [model.simulate(fresh, warmup=start)[100:150].mean() for start in range(20, 40)]
+    assert np.ptp(ends) < 0.02
+
+
 def test_an_integrating_output_is_detected():
     def position(u):
         return np.cumsum(signal.lfilter([0, 0.2], [1, -0.8], u))

@@ -89,14 +89,17 @@ class DynamicContest:
         return replace(runs, starts=runs.starts[full], lengths=runs.lengths[full])
 
     def _probe(self) -> Segments:
-        """New inputs of the same kind: the log's own, backwards, from where it starts."""
-        runs, signals = self.runs, self.signals
-        first = runs.starts.min()
-        lead_in = np.arange(first - self.warmup, first)
+        """A run for each fold on new inputs of the same kind: the log's own, backwards, after its first few rows.
+
+        On a short log each run starts a row later than the last. A model can fit slow drift through a hidden state
+        that it reads from the noise of its first rows, and only then do its runs disagree.
+        """
+        signals, startable = self.signals, self.signals.rows_with_history(self.warmup)
+        short = len(self.kept) == folds.N_FOLDS and (np.diff(startable[: folds.N_FOLDS]) == 1).all()
+        late = np.arange(len(self.kept)) * short
+        lead_in = np.arange(startable[0] - self.warmup, startable[0] + late[-1])
         rows = np.concatenate([lead_in, signals.rows[::-1][: signals.longest]])
-        return Segments(
-            signals.inputs[rows], signals.outputs[rows], np.array([self.warmup]), np.array([len(rows) - self.warmup])
-        )
+        return Segments(signals.inputs[rows], signals.outputs[rows], self.warmup + late, len(rows) - self.warmup - late)
 
     def stages(self) -> list[Stage]:  # noqa: D102
         proposals = self.proposals
@@ -129,7 +132,7 @@ class DynamicContest:
             affordable = self.budget / 8 / len(self.kept) / fitting.iteration_work(start.network, kept.n_rows)
             fits.append(fitting.train(start, kept, replace(plan, max_iter=int(np.clip(affordable, 8, plan.max_iter)))))
         predictions = np.vstack([self._predict(fit.network)[held] for fit, held in zip(fits, self._held, strict=True)])
-        probes = np.array([self._probe_response(fit) for fit in fits])
+        probes = np.array([self._probe_response(fit, fold) for fold, fit in enumerate(fits)])
         error = np.inf if any(map(self._runs_away, fits)) else self.error_of(predictions)
         work = sum(fit.work for fit in fits)
         extras = len(structure.terms) + structure.saturating + bool(structure.sensor_units)
@@ -148,12 +151,12 @@ class DynamicContest:
         with np.errstate(over="ignore", invalid="ignore"):
             return scaling.centre + scaling.spread * (outputs[self.runs.bounds[1:] - 1] if self.horizon else outputs)
 
-    def _probe_response(self, fit: Fit) -> Floats:
+    def _probe_response(self, fit: Fit, fold: int) -> Floats:
         if self.horizon:
             return np.zeros((1, 1))
-        return np.nan_to_num(self.probe.simulate(fit.network)[:: 1 + len(self.probe.rows) // 2000], nan=1e6).clip(
-            -1e6, 1e6
-        )
+        end, shared = self.probe.bounds[fold + 1], self.probe.lengths[-1]
+        response = self.probe.simulate(fit.network)[end - shared : end : 1 + shared // 2000]
+        return np.nan_to_num(response, nan=1e6).clip(-1e6, 1e6)
 
     def _runs_away(self, fit: Fit) -> bool:
         """A stable linear model cannot diverge, and an integrating output may rightly go anywhere."""

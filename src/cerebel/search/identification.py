@@ -59,7 +59,8 @@ def identify(
     max_params
         The most fitted numbers, over all members of an ensemble.
     warmup
-        The most measured rows that the model may need to start from (default 20; it always needs one). This also bounds delays and lags.
+        The most measured rows that the model may need to start from (default 20; it always needs one).
+        This also bounds delays and lags.
     seed, jobs, scheduler
         The same seed gives the same model on any number of cores, or on the Dask cluster at ``scheduler``.
     repair, sample_time
