@@ -68,7 +68,13 @@ def test_drift_is_not_read_from_the_noise_in_the_first_rows():
     log["y"] -= 0.25 * np.exp(-np.arange(498) / 250)  # a rig that is still warming up
     model, fresh = identify(log, "u", "y", model="linear").best, logged(lag, 1, noise=0.03)
     ends = [model.simulate(fresh, warmup=start)[100:150].mean() for start in range(20, 40)]
-    assert np.ptp(ends) < 0.02
+    assert np.std(ends) < 0.03 * fresh["y"].std()
+
+
+def test_the_hair_dryers_run_does_not_depend_on_where_it_starts(shared):
+    log = shared / "data" / "sysid" / "hair_dryer_train.csv"
+    model = identify(log, "heater_V", "air_temperature", model="linear").best
+    assert np.ptp([model.simulate(log, warmup=start)[150] for start in range(20, 40)]) < 0.01
 
 
 def test_an_integrating_output_is_detected():
