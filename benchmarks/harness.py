@@ -3,11 +3,12 @@
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).resolve().parent
 
 
 @dataclass
@@ -51,5 +52,6 @@ def run_peer(name, *arguments):
         subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", requirements], check=True, stdout=sys.stderr)
         installed.write_text(requirements.read_text())
     command = [python, "-P", requirements.with_suffix(".py"), *map(str, arguments)]
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    with tempfile.TemporaryDirectory() as scratch:  # emlearn builds in the current folder
+        printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=scratch).stdout
     return json.loads(printed.splitlines()[-1])
