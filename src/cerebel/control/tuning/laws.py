@@ -5,7 +5,7 @@ Both work in units of half a range. With e = target - y, the feedback is
     v = kp e + ki sum(e) + kd lowpass(change of (weight target - y))
 
 For the PID the target is the reference, and v is the command. The learned law reads how the reference is about to move
-and has just moved, as features f that vanish when it is still:
+and has just moved, as features f that vanish when it is still. Some are pulses of its first speed, which soon fade:
 
     target = r + T f,    speed = S f,    forward = F f
     u = v + forward + bias + L target + W tanh(H [target, speed, forward, v + forward] + b)
@@ -29,6 +29,7 @@ from cerebel.support.arrays import Bools, Floats, Ints
 FEEDBACK = ("kp", "ki", "kd", "smoothing", "weight")
 _MOST_TAPS = 9
 _MEMORIES = (0.1, 0.3, 1.0)  # time constants of the filters on the past, as shares of the reach
+_LAUNCHES = (0.03, 0.1, 0.3)  # the same, of the pulses that set the plant off from rest
 _WEAKEST_DIRECTION = 1e-4
 
 
@@ -144,24 +145,28 @@ def learned_law(
 ) -> Network:
     """The untrained law. It remembers the reference for about ``reach`` rows; ``examples`` scale its features."""
     m, p = gains.loops.shape
-    law = _Builder(problem, preview, len(_MEMORIES) * p)
+    law = _Builder(problem, preview, (len(_MEMORIES) + len(_LAUNCHES)) * p)
+    memory, pulses = map(law.symbol, np.split(law.extra_state, [len(_MEMORIES) * p]))
     ahead, poles = _hats(preview, _MOST_TAPS - 2 * (p - 1)), np.exp(-1 / (np.array(_MEMORIES) * reach))
     coming = [law.graph.affine(law.rows[:, j], ahead * law.output_gain[j]) for j in range(p) if preview]
     present = law.symbol(np.repeat(law.reference.slots, len(poles)))
-    past = law.started * (present - law.symbol(law.extra_state))
+    past = law.started * (present - memory)
     if len(ahead) > 2:
         # At the start, take the reference to have been moving as it is about to. A lone jump is no such movement.
         now, soon = (law.symbol(np.array(coming)[:, tap]) for tap in (0, 2))
         steady = (1.0 - law.started) * _no_further(now, soon)
         past += law.symbol(law.graph.scale(np.repeat(steady.slots, len(poles)), np.tile(1 / (1 - poles), p)))
+        pulses += law.symbol(np.repeat(steady.slots, len(_LAUNCHES)))
+    faded = law.symbol(law.graph.scale(pulses.slots, np.tile(np.exp(-1 / (np.array(_LAUNCHES) * reach)), p)))
     remembered = present - law.symbol(law.graph.scale(past.slots, np.tile(poles, p)))
 
     samples = np.vstack([_features(example * law.output_gain, ahead, poles) for example in examples])
     own = [np.concatenate([*coming[j : j + 1], slots]) for j, slots in enumerate(past.slots.reshape(p, -1))]
     whitening, slope = _whitening(samples), np.eye(samples.shape[1])[0]
     features = law.symbol(np.concatenate([law.graph.affine(slots, whitening) for slots in own]))
-    first = np.linalg.solve(whitening.T, slope) / np.sqrt(np.mean(samples[:, 0] ** 2))
-    speed = law.linear("speed", features, np.kron(np.eye(p), first))
+    pace = np.sqrt(np.mean(samples[:, 0] ** 2))
+    speed = law.linear("speed", features, np.kron(np.eye(p), np.linalg.solve(whitening.T, slope) / pace))
+    features = law.symbol(np.concatenate([features.slots, law.graph.scale(pulses.slots, 1 / pace)]))
     target = law.reference + law.linear("target", features, np.zeros((p, len(features.slots))))
     forward = law.linear("forward", features, np.zeros((m, len(features.slots))))
 
@@ -173,7 +178,7 @@ def learned_law(
     seen = law.symbol(np.concatenate([target.slots, speed.slots, forward.slots, linear.slots]))
     weights, bias = _first_units(problem, m, p, rng)
     units = np.tanh(law.linear("units", seen, weights, bias))
-    return law.build(linear + law.linear("correction", units, np.zeros((m, len(bias)))), remembered)
+    return law.build(linear + law.linear("correction", units, np.zeros((m, len(bias)))), remembered, faded)
 
 
 def _no_further(x: Any, end: Any) -> Symbol:
