@@ -5,10 +5,11 @@ import sys
 import time
 import timeit
 import warnings
+from functools import partial
 
 import numpy as np
 
-LONGEST_FIT = 6.0  # seconds; a learner that has used this much gets no longer run
+LONGEST_FIT = 15.0  # seconds; a learner that has used this much gets no longer run
 BATCH_ROWS = 100_000
 
 
@@ -39,14 +40,17 @@ def anfis_toolbox(epochs):
     return ANFISRegressor(n_mfs=2, mf_type="bell", optimizer="hybrid_adam", epochs=epochs, random_state=0)
 
 
-def xanfis(epochs):
+def xanfis(epochs, scale_inputs):
+    """Its hybrid learner, which is far quicker than its gradient one. It scales nothing itself."""
     from sklearn.compose import TransformedTargetRegressor
+    from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
-    from xanfis import GdAnfisRegressor
+    from xanfis import AnfisRegressor
 
     settings = {"optim_params": {"lr": 0.02}, "early_stopping": False, "valid_rate": None, "verbose": False}
-    model = GdAnfisRegressor(16, "GBell", epochs=epochs, batch_size=10**6, device="cpu", **settings)
-    return TransformedTargetRegressor(model, transformer=StandardScaler())  # it does not scale its target itself
+    model = AnfisRegressor(16, "GBell", epochs=epochs, batch_size=10**6, device="cpu", **settings)
+    model = make_pipeline(StandardScaler(), model) if scale_inputs else model
+    return TransformedTargetRegressor(model, transformer=StandardScaler())
 
 
 def erbf(iterations):
@@ -58,5 +62,10 @@ def erbf(iterations):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     name, path, target = sys.argv[1:]
-    make, first = {"anfis-toolbox": (anfis_toolbox, 10), "xanfis": (xanfis, 100), "erbf": (erbf, 25)}[name]
-    print(json.dumps(race(make, first, list(np.load(path).values()), float(target))))
+    makers, first = {
+        "anfis-toolbox": ([anfis_toolbox], 10),
+        "xanfis": ([partial(xanfis, scale_inputs=scale) for scale in (False, True)], 50),
+        "erbf": ([erbf], 25),
+    }[name]
+    results = [race(make, first, list(np.load(path).values()), float(target)) for make in makers]
+    print(json.dumps(min(results, key=lambda result: (max(result["rmse"], float(target)), result["seconds"]))))
