@@ -39,7 +39,9 @@ def by_turns(ranked: list[Trial]) -> list[Trial]:
 def committees(trials: list[Trial], error_of: Callable[[Floats], float], most_members: int) -> Iterator[Trial]:
     """Give medians of 3, 5, ... good trials, as unlike as can be. Picking by the joint score would overfit."""
     steady = sorted(trials, key=lambda trial: trial.risk)
-    pool = by_turns([trial for trial in steady if trial.risk <= _GOOD_ENOUGH * steady[0].risk])
+    # Linear models all err alike, so a second one would only help the first to outvote the rest.
+    spare = [trial for trial in steady if trial.candidate.family == "linear"][1:]
+    pool = by_turns([trial for trial in steady if trial.risk <= _GOOD_ENOUGH * steady[0].risk and trial not in spare])
     best = min(trials, key=lambda trial: trial.merit)
     # A nonlinear winner with a large error owes much of its rank to luck.
     doubt = 0.0 if best.candidate.family == "linear" else min(1.0, best.risk / _LARGE_ERROR)

@@ -11,6 +11,7 @@ from cerebel.support.arrays import Floats, Ints
 
 _PER_DOUBLING = 0.02  # a model twice the size must be this much better
 _FOR_NONLINEARITY = 0.03
+_CLOSE = 0.07  # however small a model is, it may not be more than this much worse
 EXACT = 1e-7
 
 
@@ -77,10 +78,21 @@ class Trial:
         return float(np.sqrt(self.error**2 + variance))
 
     @property
+    def charged_risk(self) -> float:
+        """The log of the risk, with the candidate's own charge."""
+        return float(np.log(max(self.risk, EXACT)) + self.charge)
+
+    @property
     def merit(self) -> float:
-        """Lower is better: the log of the risk, with a charge for size, nonlinearity and the rest."""
-        charges = _PER_DOUBLING * np.log2(max(self.n_parameters, 1)) + self.charge
-        return float(np.log(max(self.risk, EXACT)) + charges + _FOR_NONLINEARITY * (self.candidate.family != "linear"))
+        """Lower is better: the charged risk, with further charges for size and nonlinearity."""
+        for_size = _PER_DOUBLING * float(np.log2(max(self.n_parameters, 1)))
+        return self.charged_risk + for_size + _FOR_NONLINEARITY * (self.candidate.family != "linear")
+
+
+def in_order_of_choice(trials: list[Trial]) -> list[Trial]:
+    """Rank by merit, but first those whose error is close to the least: only among them may size decide."""
+    close = min(trial.charged_risk for trial in trials) + _CLOSE
+    return sorted(trials, key=lambda trial: (trial.charged_risk > close, trial.merit))
 
 
 @dataclass(frozen=True)

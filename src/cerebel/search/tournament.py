@@ -9,7 +9,7 @@ import numpy as np
 
 from cerebel.network import Network, ensemble
 from cerebel.search.committees import Committee, by_turns, committees
-from cerebel.search.contest import EXACT, Contest, Stage, Trial
+from cerebel.search.contest import EXACT, Contest, Stage, Trial, in_order_of_choice
 from cerebel.support.errors import InputError
 from cerebel.support.parallel import Progress, run_tasks
 
@@ -92,7 +92,7 @@ class Tournament:
             most_members = 3 if settings.effort < 1 else 7 if settings.effort == 1 else 9
             medians = list(committees(ranked, self.contest.error_of, most_members))
             ranked += [trial for trial in medians if trial.n_parameters <= (settings.max_params or np.inf)]
-        return sorted(ranked, key=lambda trial: trial.merit)
+        return in_order_of_choice(ranked)
 
     def _why_nothing_fits(self) -> str:
         smallest = min((trial.n_parameters for trial in self.trials if trial.n_parameters), default=0)
