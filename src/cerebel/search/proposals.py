@@ -173,6 +173,7 @@ class Proposals:
             wide.changed(terms=(Tanh(3), Friction())),
             state.changed(sensor_units=3),
             wide.changed(terms=(Cubic(2), Tanh(3))),
+            wide.changed(terms=(Cubic(2), Tanh(3)), saturating=True),
             wide.changed(terms=(Rules(3),)),
             Entry(best, cautious).changed(terms=(Tanh(4),)),
             state.changed(terms=(Tanh(3),), saturating=True),

@@ -18,7 +18,7 @@ from cerebel.support.arrays import Floats
 _BY_EFFECT = {"linear": 3.0, "mix.weights": 0.3, "rules": 0.3}
 # The same, for parameters that are in standard units already.
 _PLAIN = {"hidden": 2.0, "premises": 1.0, "sharpness.gain": 30.0, "knots": 1.0, "limits": 1.0, "regressor": 1.0}
-_OBSERVER, _FREE_OBSERVER = 0.1, 3.0
+_OBSERVER, _FREE_OBSERVER = 0.5, 3.0
 
 
 @dataclass(frozen=True)
