@@ -153,3 +153,9 @@ def test_matlab_systems(shared, name):
     for fixed in (False, True):
         errors = np.abs(to_c(model, fixed=fixed).compile().predict(X)[:, 0] - wanted)
         assert np.quantile(errors, 0.95) < (1e-3 if fixed else 1e-5) * np.ptp(np.quantile(wanted, [0.05, 0.95]))
+
+
+def test_an_integrator_does_not_magnify_the_rounding_of_its_first_rows(shared):
+    log = cerebel.read(shared / "data" / "sysid" / "emps_train.csv")
+    estimator = cerebel.NARX(integrate=True, friction=True, history=20, max_iter=10)
+    assert to_c(estimator.fit(log["motor_voltage_V"], log["position_m"]), fixed=True).check.error < 0.01

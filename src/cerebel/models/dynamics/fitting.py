@@ -61,9 +61,8 @@ def untrained(structure: Structure, signals: Signals, plan: Plan, rng: np.random
     network = assemble(structure, signals, backbone, rng)
     margin = 1.0 - linear.spectral_radius(structure, backbone.weights)
     largest_pole = 1.0 - (min(margin / 2, 0.1 / signals.longest) if structure.linear else margin / _SLOWER)
-    prior = Prior.of(
-        network, signals.segments(structure.warmup, plan.horizon or _SHORT_RUN), free_observer=bool(plan.horizon)
-    )
+    runs = signals.segments(structure.warmup, plan.horizon or _SHORT_RUN)
+    prior = Prior.of(network, runs, free_observer=bool(plan.horizon), integrating=any(structure.integrating))
     return Fit(structure, network, prior, largest_pole, _OVERHEAD + 3 * iteration_work(network, signals.n_rows))
 
 
