@@ -47,8 +47,12 @@ def xanfis(epochs, scale_inputs):
     from sklearn.preprocessing import StandardScaler
     from xanfis import AnfisRegressor
 
+    class Regressor(AnfisRegressor):
+        def __sklearn_is_fitted__(self):  # a Pipeline asks, and xanfis does not answer
+            return True
+
     settings = {"optim_params": {"lr": 0.02}, "early_stopping": False, "valid_rate": None, "verbose": False}
-    model = AnfisRegressor(16, "GBell", epochs=epochs, batch_size=10**6, device="cpu", **settings)
+    model = Regressor(16, "GBell", epochs=epochs, batch_size=10**6, device="cpu", **settings)
     model = make_pipeline(StandardScaler(), model) if scale_inputs else model
     return TransformedTargetRegressor(model, transformer=StandardScaler())
 
