@@ -52,6 +52,22 @@ def test_the_learned_law_starts_as_the_pid(coupled):
     np.testing.assert_allclose(first, second, atol=1e-9)
 
 
+@pytest.mark.parametrize("slope", [0.0, 0.002])
+def test_only_a_reference_that_starts_moving_gets_a_push_and_it_fades(coupled, slope):
+    problem, gains = coupled
+    law = learned_law(problem, gains, 6, 10, [problem.reference], np.random.default_rng(0))
+    pushing = law.parameters.copy()
+    pushing[law.parameter_index("forward", "weights").reshape(2, -1)[:, -6:]] = 0.01
+    reference = slope * np.arange(200)[:, None] * [1.0, 0.5]
+    plain, pushed = (
+        simulate(problem.plant, problem.controller(each, 6), reference).commands
+        for each in (law, law.with_parameters(pushing))
+    )
+    push = np.abs(pushed - plain).max(axis=1)
+    assert (push[0] > 1e-4) == (slope > 0)
+    assert push[-1] <= 1e-3 * push[0]
+
+
 def test_whatever_it_has_learned_it_leaves_no_steady_error(coupled):
     problem, gains = coupled
     run = simulate(problem.plant, problem.controller(shaken(problem, gains), 6), np.tile([0.4, 0.2], (400, 1)))
