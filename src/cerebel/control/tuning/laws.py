@@ -147,7 +147,8 @@ def learned_law(
     m, p = gains.loops.shape
     law = _Builder(problem, preview, (len(_MEMORIES) + len(_LAUNCHES)) * p)
     memory, pulses = map(law.symbol, np.split(law.extra_state, [len(_MEMORIES) * p]))
-    ahead, poles = _hats(preview, _MOST_TAPS - 2 * (p - 1)), np.exp(-1 / (np.array(_MEMORIES) * reach))
+    ahead = _hats(preview, _MOST_TAPS - 2 * (p - 1))
+    poles, pulse_poles = (np.exp(-1 / (np.array(shares) * reach)) for shares in (_MEMORIES, _LAUNCHES))
     coming = [law.graph.affine(law.rows[:, j], ahead * law.output_gain[j]) for j in range(p) if preview]
     present = law.symbol(np.repeat(law.reference.slots, len(poles)))
     past = law.started * (present - memory)
@@ -157,7 +158,7 @@ def learned_law(
         steady = (1.0 - law.started) * _no_further(now, soon)
         past += law.symbol(law.graph.scale(np.repeat(steady.slots, len(poles)), np.tile(1 / (1 - poles), p)))
         pulses += law.symbol(np.repeat(steady.slots, len(_LAUNCHES)))
-    faded = law.symbol(law.graph.scale(pulses.slots, np.tile(np.exp(-1 / (np.array(_LAUNCHES) * reach)), p)))
+    faded = law.symbol(law.graph.scale(pulses.slots, np.tile(pulse_poles, p)))
     remembered = present - law.symbol(law.graph.scale(past.slots, np.tile(poles, p)))
 
     samples = np.vstack([_features(example * law.output_gain, ahead, poles) for example in examples])

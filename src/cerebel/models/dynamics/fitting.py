@@ -8,7 +8,7 @@ from cerebel.models.dynamics import linear
 from cerebel.models.dynamics.assembly import assemble
 from cerebel.models.dynamics.linear import Backbone
 from cerebel.models.dynamics.plan import Plan
-from cerebel.models.dynamics.priors import Prior, Regularised
+from cerebel.models.dynamics.priors import Prior, Regularised, observer_deviation
 from cerebel.models.dynamics.signals import Signals
 from cerebel.models.dynamics.starts import least_squares_start, linear_run, made_stable
 from cerebel.models.dynamics.structure import Structure
@@ -62,7 +62,7 @@ def untrained(structure: Structure, signals: Signals, plan: Plan, rng: np.random
     margin = 1.0 - linear.spectral_radius(structure, backbone.weights)
     largest_pole = 1.0 - (min(margin / 2, 0.1 / signals.longest) if structure.linear else margin / _SLOWER)
     runs = signals.segments(structure.warmup, plan.horizon or _SHORT_RUN)
-    prior = Prior.of(network, runs, free_observer=bool(plan.horizon), integrating=any(structure.integrating))
+    prior = Prior.of(network, runs, observer_deviation(structure, plan))
     return Fit(structure, network, prior, largest_pole, _OVERHEAD + 3 * iteration_work(network, signals.n_rows))
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cerebel.models.dynamics.plan import Plan
+from cerebel.models.dynamics.structure import Structure
 from cerebel.network import Network
 from cerebel.network.free_run import FreeRunError, Segments
 from cerebel.network.objective import Free, Objective
@@ -18,7 +20,14 @@ from cerebel.support.arrays import Floats
 _BY_EFFECT = {"linear": 3.0, "mix.weights": 0.3, "rules": 0.3}
 # The same, for parameters that are in standard units already.
 _PLAIN = {"hidden": 2.0, "premises": 1.0, "sharpness.gain": 30.0, "knots": 1.0, "limits": 1.0, "regressor": 1.0}
-_OBSERVER, _INTEGRATING_OBSERVER, _FREE_OBSERVER = 0.5, 0.1, 3.0
+
+
+def observer_deviation(structure: Structure, plan: Plan) -> float:
+    """How far the weights that estimate a run's first state are expected to move."""
+    if plan.horizon:  # training has thousands of starts to fit them on
+        return 3.0
+    # An integrating model never forgets the noise that it takes from its first rows.
+    return 0.1 if any(structure.integrating) else 0.5
 
 
 @dataclass(frozen=True)
@@ -33,15 +42,13 @@ class Prior:
     units: Floats
 
     @classmethod
-    def of(cls, network: Network, runs: Segments, free_observer: bool, integrating: bool) -> "Prior":
+    def of(cls, network: Network, runs: Segments, observer: float) -> "Prior":
         """Centre a prior on an untrained network, measuring each weight's effect over some short runs.
 
-        The observer may move freely where training will have thousands of starts to fit it on. Otherwise it is held
-        tighter in an integrating model, which never forgets the noise that it takes from its first rows.
+        ``observer`` is the standard deviation for the initialiser's weights.
         """
         assert network.initialiser is not None
         own = Free.of(network, {name: deviation**-2 for name, deviation in (_BY_EFFECT | _PLAIN).items()})
-        observer = _FREE_OBSERVER if free_observer else _INTEGRATING_OBSERVER if integrating else _OBSERVER
         initialiser = Free.of(network.initialiser, observer**-2)
         by_effect = np.isin(own.index, Free.of(network, _BY_EFFECT).index)
         weighted = replace(runs, weights=np.broadcast_to(1.0 / _movement(runs), runs.outputs.shape))
